@@ -1,0 +1,1 @@
+"""Replay scenarios, and the demo."""

@@ -1,0 +1,1 @@
+"""Arrays in, regions out: motion difference and normalized cuts."""

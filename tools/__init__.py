@@ -1,0 +1,1 @@
+"""Programs built on the stream: the command line, simulator, replay tests, viewer and benchmarks."""
