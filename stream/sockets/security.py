@@ -1,0 +1,136 @@
+"""Every ZeroMQ socket is made here, so that none is open to the network by accident."""
+
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import msgspec
+import zmq
+
+from ...errors import InputError
+from .endpoints import Endpoint, is_loopback
+from .keys import Key, allowed_keys, server_key_file
+
+
+class Security(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Who may talk to this process from beyond the machine. By default, nobody."""
+
+    keys: Path | None = None
+    """A folder made by `irwatch keys`. With it, every socket demands an allowed key."""
+    trusted_network: bool = False
+    """Allows sockets on other addresses than loopback without keys."""
+
+    @property
+    def own_key(self) -> Path | None:
+        """The key with which this machine's own programs, such as the viewer, connect."""
+        return server_key_file(self.keys) if self.keys else None
+
+
+class GuardedContext:
+    """A ZeroMQ context whose sockets admit only whom `security` allows.
+
+    Its sockets play CURVE's server whether they bind or connect, so every peer uses a client's key.
+    """
+
+    def __init__(self, security: Security) -> None:
+        self._security = security
+        self._key = Key.load(security.own_key) if security.own_key else None
+        self._context = zmq.Context()
+        self._sockets: list[zmq.Socket] = []
+        self._authenticator = None
+        if self._key:
+            from zmq.auth.thread import (
+                ThreadAuthenticator,
+            )  # Loads asyncio, which subscribers can do without.
+
+            self._authenticator = ThreadAuthenticator(self._context)
+            self._authenticator.start()
+            self._authenticator.configure_curve_callback(credentials_provider=self)
+
+    def bind(self, kind: int, endpoint: Endpoint, **options: int | bytes) -> zmq.Socket:
+        """A listening socket. `options` are socket attributes, such as `rcvhwm=2`."""
+        socket = self._socket(kind, endpoint, options)
+        try:
+            socket.bind(str(endpoint))
+        except zmq.ZMQError as error:
+            if error.errno == zmq.EADDRINUSE:
+                raise InputError(
+                    f"{endpoint} is in use: stop the program that has it, or choose another port"
+                ) from None
+            raise InputError(
+                f"cannot listen on {endpoint}: {zmq.strerror(error.errno)}; give an address of this machine"
+            ) from None
+        return socket
+
+    def connect(self, kind: int, endpoint: Endpoint, **options: int | bytes) -> zmq.Socket:
+        return _connect(self._socket(kind, endpoint, options), endpoint)
+
+    def callback(self, domain: str, key: bytes) -> bool:
+        """Asked by the authenticator at each connection, so a change of the list needs no restart."""
+        assert self._key and self._security.keys
+        return key.decode() in {self._key.public, *allowed_keys(self._security.keys).values()}
+
+    def close(self) -> None:
+        """Close every socket, and wait as long as their `linger` says for unsent messages."""
+        for socket in self._sockets:
+            socket.close()
+        if self._authenticator:
+            self._authenticator.stop()
+        self._context.term()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+    def _socket(self, kind: int, endpoint: Endpoint, options: dict[str, int | bytes]) -> zmq.Socket:
+        if not (self._key or self._security.trusted_network or is_loopback(endpoint.host)):
+            raise InputError(
+                f"{endpoint} reaches beyond this machine, so it needs keys: run `irwatch keys FOLDER` and "
+                "give --keys FOLDER, or declare --trusted-network (in a config, both go under [security])"
+            )
+        if self._key:
+            options = options | {"curve_secretkey": self._key.secret.encode(), "curve_server": True}
+        socket = _new_socket(self._context, kind, endpoint, options)
+        self._sockets = [*(other for other in self._sockets if not other.closed), socket]
+        return socket
+
+
+def connect_client(kind: int, endpoint: Endpoint, key: Key | None, **options: int | bytes) -> zmq.Socket:
+    """A socket that connects to a service, with a client's key if the service demands one."""
+    if key:
+        options = options | {
+            "curve_publickey": key.public.encode(),
+            "curve_secretkey": key.secret.encode(),
+            "curve_serverkey": key.server.encode(),
+        }
+    return _connect(_new_socket(zmq.Context.instance(), kind, endpoint, options), endpoint.local)
+
+
+def _new_socket(
+    context: zmq.Context, kind: int, endpoint: Endpoint, options: dict[str, int | bytes]
+) -> zmq.Socket:
+    socket = context.socket(kind)
+    # TCP's keep-alive finds a peer that lost power. ZeroMQ's own heartbeat would also cut off a paused one.
+    defaults = {
+        "linger": 0,
+        "tcp_keepalive": 1,
+        "tcp_keepalive_idle": 10,
+        "tcp_keepalive_intvl": 5,
+        "tcp_keepalive_cnt": 3,
+    }
+    for name, value in {**defaults, "ipv6": endpoint.host.startswith("["), **options}.items():
+        setattr(socket, name, value)
+    return socket
+
+
+def _connect(socket: zmq.Socket, endpoint: Endpoint) -> zmq.Socket:
+    try:
+        socket.connect(str(endpoint))
+    except zmq.ZMQError as error:
+        socket.close()
+        raise InputError(
+            f"cannot connect to {endpoint}: {zmq.strerror(error.errno)}; check the address"
+        ) from None
+    return socket
