@@ -1,7 +1,13 @@
 from .frame import Frame as Frame
 from .messages import DetectedObject as DetectedObject
 from .messages import Detections as Detections
+from .messages import Event as Event
+from .messages import Picture as Picture
+from .messages import Status as Status
 from .pipeline import Pipeline as Pipeline
 from .settings import Settings as Settings
+from .sockets.client import Client as Client
+from .sources import Recorder as Recorder
+from .sources import SourceOptions as SourceOptions
 from .sources import open_source as open_source
 from .subscriber import Subscriber as Subscriber
