@@ -1,0 +1,1 @@
+"""Builds the model that ships with irwatch, from the simulator alone."""
