@@ -1,0 +1,233 @@
+"""The order of work for a batch of regions: rank, search the window, fit the leaders, score."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernels import kernel
+from .appearance import Appearance
+from .background import CellDensity, log_background
+from .cropping import Surroundings, Window, look
+from .likelihood import DISTANCE, OUTLIERS, PLAIN_TERMS, TERMS, full_terms, plain_terms
+from .nearest_line import Nodes, read_heats, read_pose
+from .projection import Spaces
+from .robust_sampling import Fit
+from .window_search import Search, next_trial, report_trial, start_search
+
+# Columns of a region's details; the parts' heats follow.
+AZIMUTH, ELEVATION, HEAT, OCCLUDED, BEST_SPACE, PARTS = 4, 5, 6, 7, 8, 9
+
+_MOVE_COST = 30.0  # log odds for a window moved by its whole size, growing with the square
+
+
+class Tables(NamedTuple):
+    """A model as the kernels read it."""
+
+    appearance: Appearance
+    density: CellDensity
+    spaces: Spaces
+    nodes: Nodes
+    plain_weights: np.ndarray  # (PLAIN_TERMS,)
+    full_weights: np.ndarray  # (TERMS,)
+
+
+class Effort(NamedTuple):
+    """How much work a region gets."""
+
+    leaders: int
+    window_rounds: int
+    robust: bool
+    subsets: np.ndarray  # (hypotheses, cells)
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    window: Window
+    fit: Fit
+    search: Search
+    background: np.ndarray  # (2, cells): log density, scratch
+    costs: np.ndarray  # (2, nodes)
+    free_point: np.ndarray  # (k,)
+    scores: np.ndarray  # (2, spaces): plain, full
+    leading: np.ndarray  # (spaces,) bool
+    best_residual: np.ndarray  # (features,) of the last region's best label
+    best_keep: np.ndarray  # (cells,)
+
+
+@kernel
+def rank_batch(
+    tables: Tables,
+    around: Surroundings,
+    boxes: np.ndarray,
+    scratch: Scratch,
+    terms: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Score every label by plain projection of the boxes as they are."""
+    for region in range(len(boxes)):
+        look(tables.appearance, around.planes[region], around.layout[region], boxes[region], scratch.window)
+        _rank(tables, boxes[region], np.bool_(False), scratch, terms[region])
+        _odds(tables.spaces.column, scratch.scores[0], out[region])
+
+
+@kernel
+def recognize_batch(
+    tables: Tables,
+    effort: Effort,
+    around: Surroundings,
+    boxes: np.ndarray,
+    hints: np.ndarray,
+    scratch: Scratch,
+    terms: np.ndarray,
+    out: np.ndarray,
+    details: np.ndarray,
+) -> None:
+    """The whole cascade. An eigenspace that gets no full fit has NaN for those terms."""
+    appearance, column, search, window = (
+        tables.appearance,
+        tables.spaces.column,
+        scratch.search,
+        scratch.window,
+    )
+    plain, leading = scratch.scores[0], scratch.leading
+    for region in range(len(boxes)):
+        planes, layout, box = around.planes[region], around.layout[region], boxes[region]
+        look(appearance, planes, layout, box, window)
+        start_search(search, box, _rank(tables, box, np.bool_(False), scratch, terms[region]))
+        _choose_leaders(column, plain, effort.leaders, hints[region], leading)
+        if effort.window_rounds:
+            while next_trial(search, box, effort.window_rounds):
+                look(appearance, planes, layout, search.trial, window)
+                score = _rank(tables, search.trial, np.bool_(True), scratch, terms[region])
+                for i in range(4):
+                    score -= _MOVE_COST * ((search.trial[i] - box[i]) / box[2 + i % 2]) ** 2
+                report_trial(search, score)
+            look(appearance, planes, layout, search.best, window)
+            _rank(tables, search.best, np.bool_(False), scratch, terms[region])
+            _choose_leaders(column, plain, effort.leaders, hints[region], leading)
+        _fit_leaders(tables, effort, scratch, terms[region], details[region])
+        _odds(column, scratch.scores[1], out[region])
+
+
+@kernel
+def _rank(tables: Tables, box: np.ndarray, leaders_only: bool, scratch: Scratch, terms: np.ndarray) -> float:
+    """Plain scores of the current window. Returns the best object's lead over the best clutter."""
+    spaces, features = tables.spaces, scratch.window.features
+    background = log_background(tables.density, features, scratch.background[1], scratch.background[0])
+    aspect = math.log(np.float64(box[2] / box[3]))
+    best = clutter = -np.inf
+    for space in range(len(terms)):
+        if leaders_only and not scratch.leading[space]:
+            continue
+        plain_terms(spaces, space, features, background, aspect, scratch.fit, terms[space])
+        score = np.float64(spaces.log_prior[space])
+        for term in range(PLAIN_TERMS):
+            score += tables.plain_weights[term] * terms[space, term]
+        scratch.scores[0, space] = score
+        if spaces.column[space] < 0:
+            clutter = max(clutter, score)
+        else:
+            best = max(best, score)
+    return best - clutter if clutter > -np.inf else best
+
+
+@kernel
+def _choose_leaders(
+    column: np.ndarray, scores: np.ndarray, count: int, hint: int, leading: np.ndarray
+) -> None:
+    """The best `count` objects, the best clutter, and the hinted label's best eigenspace."""
+    for space in range(len(column)):
+        leading[space] = False
+    for turn in range(-2, min(count, len(column))):
+        best = -1
+        for space in range(len(column)):
+            wanted = column[space] < 0 if turn == -1 else column[space] >= 0
+            if turn == -2:
+                wanted = wanted and column[space] == hint
+            if wanted and not leading[space] and (best < 0 or scores[space] > scores[best]):
+                best = space
+        if best >= 0 and turn == -2:
+            hint = best
+        elif best >= 0:
+            leading[best] = True
+        elif turn == -2:
+            hint = -1
+    if hint >= 0:
+        leading[hint] = True
+
+
+@kernel
+def _fit_leaders(
+    tables: Tables, effort: Effort, scratch: Scratch, terms: np.ndarray, details: np.ndarray
+) -> None:
+    """Full scores for the leaders, estimates for the rest, and the details of the best object."""
+    spaces, nodes, fit, box = tables.spaces, tables.nodes, scratch.fit, scratch.search.best
+    plain, full, cell_background = scratch.scores[0], scratch.scores[1], scratch.background[0]
+    aspect = math.log(np.float64(box[2] / box[3]))
+    background = np.float32(0)
+    for cell in range(len(cell_background)):
+        background += cell_background[cell]
+    best = -1
+    for space in range(len(terms)):
+        if not scratch.leading[space]:
+            for term in range(PLAIN_TERMS, TERMS):
+                terms[space, term] = np.nan
+            continue
+        plain_terms(spaces, space, scratch.window.features, background, aspect, fit, terms[space])
+        node = full_terms(
+            spaces, nodes, space, cell_background, aspect, effort.subsets, effort.robust,
+            fit, scratch.costs, scratch.free_point, terms[space],
+        )  # fmt: skip
+        full[space] = spaces.log_prior[space]
+        for term in range(TERMS):
+            full[space] += tables.full_weights[term] * terms[space, term]
+        if spaces.column[space] >= 0 and (best < 0 or full[space] > full[best]):
+            best = space
+            details[OCCLUDED], details[BEST_SPACE] = terms[space, OUTLIERS], space
+            read_pose(nodes, space, node, scratch.costs[0], tables.full_weights[DISTANCE], details[AZIMUTH:])
+            read_heats(nodes, space, node, scratch.free_point, details[PARTS:])
+            for i in range(len(fit.residual)):
+                scratch.best_residual[i] = fit.residual[i]
+            for cell in range(len(fit.keep)):
+                scratch.best_keep[cell] = fit.keep[cell]
+    _estimate_others(spaces.column, scratch.leading, plain, full)
+
+    for i in range(4):
+        details[i] = box[i]
+    total = shown = 0.0
+    for part in range(PARTS, len(details)):
+        if not math.isnan(details[part]):
+            total += details[part]
+            shown += 1
+    details[HEAT] = total / shown
+
+
+@kernel
+def _estimate_others(column: np.ndarray, leading: np.ndarray, plain: np.ndarray, full: np.ndarray) -> None:
+    """An eigenspace with no full fit trails each leader that outranked it by at least its plain deficit."""
+    for space in range(len(column)):
+        if not leading[space]:
+            full[space] = np.inf
+            for other in range(len(column)):
+                if (
+                    leading[other]
+                    and (column[other] < 0) == (column[space] < 0)
+                    and plain[other] >= plain[space]
+                ):
+                    full[space] = min(full[space], full[other] + plain[space] - plain[other])
+
+
+@kernel
+def _odds(column: np.ndarray, scores: np.ndarray, out: np.ndarray) -> None:
+    """Each label's log odds against clutter or, in a model that has none, against the score 0."""
+    for label in range(len(out)):
+        out[label] = -np.inf
+    for space in range(len(column)):
+        high, low = max(out[column[space]], scores[space]), min(out[column[space]], scores[space])
+        out[column[space]] = high + math.log1p(math.exp(low - high))
+    none = out[-1] if out[-1] > -np.inf else 0.0
+    for label in range(len(out)):
+        out[label] -= none
+    out[-1] = 0

@@ -1,0 +1,160 @@
+"""From a frame to square patches, in two steps.
+
+A region's *surroundings* are cut from the frame once, binned to at most twice the patch's resolution. The
+many windows tried for that region are then resampled from them, at a cost that its size doesn't change.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import InputError
+from ..kernels import kernel
+from .appearance import Appearance, describe
+
+REACH = 0.25  # how far a searched window's edge may lie outside its box, as a fraction of the box
+_MAX_SAMPLES = 4  # along a side of a bin; wider bins are sampled evenly
+
+_NO_MASK = np.zeros((1, 1), np.uint8)
+
+
+class Surroundings(NamedTuple):
+    """The pixels around some regions."""
+
+    planes: np.ndarray  # (regions, 2, side, side) float32: intensity, silhouette
+    layout: np.ndarray  # (regions, 2, 3) int64: along x and y, the first frame pixel, bin width and bins
+
+    @classmethod
+    def empty(cls, appearance: Appearance, regions: int) -> "Surroundings":
+        side = math.ceil(2 * appearance.size * (1 + 2 * REACH)) + 8
+        return cls(np.zeros((regions, 2, side, side), np.float32), np.zeros((regions, 2, 3), np.int64))
+
+    def cut(
+        self,
+        appearance: Appearance,
+        image: np.ndarray,
+        boxes: np.ndarray,
+        mask: np.ndarray | None,
+        mask_step: int,
+        reach: float,
+    ) -> None:
+        """Fill the first `len(boxes)` regions. Beyond the frame, its edge is repeated."""
+        if not _lay_out(boxes, appearance.size, float(appearance.margin), reach, self.layout):
+            raise InputError(f"the boxes {boxes.tolist()} are not all finite with a positive size: mend them")
+        _bin(_read_only(image), 1, self.layout[: len(boxes)], self.planes, 0)
+        if appearance.silhouette:
+            mask = _NO_MASK if mask is None else mask
+            _bin(_read_only(mask), mask_step, self.layout[: len(boxes)], self.planes, 1)
+
+
+class Window(NamedTuple):
+    """One window's pixels and features, and the scratch memory that makes them."""
+
+    patches: np.ndarray  # (2, size, size): intensity, silhouette
+    features: np.ndarray
+    taps: np.ndarray  # (2, size) first bin under each patch pixel, along x and y
+    weights: np.ndarray  # (2, size, 3)
+    row: np.ndarray
+    work: np.ndarray
+
+    @classmethod
+    def empty(cls, appearance: Appearance) -> "Window":
+        size = appearance.size
+        return cls(
+            np.zeros((2, size, size), np.float32),
+            np.zeros(appearance.channels * appearance.grid**2, np.float32),
+            np.zeros((2, size), np.uint32),
+            np.zeros((2, size, 3), np.float32),
+            np.zeros(4 * size + 8, np.float32),
+            appearance.workspace(),
+        )
+
+
+@kernel
+def look(
+    appearance: Appearance, planes: np.ndarray, layout: np.ndarray, box: np.ndarray, window: Window
+) -> None:
+    """Resample one region's surroundings under `box` (x, y, width, height) and describe the result."""
+    size, taps, weights, row = appearance.size, window.taps, window.weights, window.row
+    for axis in range(2):
+        origin, step, bins = layout[axis, 0], layout[axis, 1], layout[axis, 2]
+        start = (box[axis] - appearance.margin * box[axis + 2] - origin) / step
+        pitch = (1 + 2 * appearance.margin) * box[axis + 2] / (step * size)
+        # A box filter: linear interpolation when enlarging, an area average when shrinking.
+        width = min(max(pitch, 1.0), 2.0)
+        for i in range(size):
+            low = min(max(start + (i + 0.5) * pitch - width / 2, 0.0), bins - 3.0)
+            first = int(low)
+            taps[axis, i] = first
+            weights[axis, i, 0] = (first + 1 - low) / width
+            weights[axis, i, 2] = max(low + width - first - 2, 0.0) / width
+            weights[axis, i, 1] = 1 - weights[axis, i, 0] - weights[axis, i, 2]
+    for plane in range(1 + appearance.silhouette):
+        for y in range(size):
+            top = np.int64(taps[1, y])
+            upper, middle, lower = planes[plane, top], planes[plane, top + 1], planes[plane, top + 2]
+            first_weight, second_weight, third_weight = weights[1, y, 0], weights[1, y, 1], weights[1, y, 2]
+            for x in range(layout[0, 2]):
+                row[x] = first_weight * upper[x] + second_weight * middle[x] + third_weight * lower[x]
+            out = window.patches[plane, y]
+            for x in range(size):
+                left = np.int64(taps[0, x])
+                out[x] = (
+                    weights[0, x, 0] * row[left]
+                    + weights[0, x, 1] * row[left + 1]
+                    + weights[0, x, 2] * row[left + 2]
+                )
+    describe(appearance, window.patches[0], window.patches[1], window.work, window.features)
+
+
+def _read_only(image: np.ndarray) -> np.ndarray:
+    """Numba compiles writable and read-only arrays apart; this way it meets only one kind."""
+    if image.ndim != 2 or image.size == 0:
+        raise InputError(f"a frame or mask has shape {image.shape}: give a 2-D array")
+    view = np.ascontiguousarray(image).view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _lay_out(boxes: np.ndarray, size: int, margin: float, reach: float, layout: np.ndarray) -> bool:
+    for region in range(len(boxes)):
+        for axis in range(2):
+            length = boxes[region, axis + 2] * (1 + 2 * margin)
+            if not (0 < length < 1e7 and abs(boxes[region, axis]) < 1e7):
+                return False
+            step = math.ceil(length / (2 * size))
+            start = math.floor(boxes[region, axis] - margin * boxes[region, axis + 2])
+            before = math.ceil(reach * length / step) + 1
+            layout[region, axis, 0] = start - before * step
+            layout[region, axis, 1] = step
+            layout[region, axis, 2] = math.ceil(length / step) + 2 * before + 2
+    return True
+
+
+@kernel
+def _bin(image: np.ndarray, coarseness: int, layout: np.ndarray, planes: np.ndarray, plane: int) -> None:
+    """Average `image`, one of whose pixels covers `coarseness` frame pixels a side, into each layout."""
+    height, width = image.shape
+    columns = np.empty((_MAX_SAMPLES, planes.shape[3]), np.uint32)
+    for region in range(len(layout)):
+        left, step_x, bins_x = layout[region, 0, 0], layout[region, 0, 1], layout[region, 0, 2]
+        top, step_y, bins_y = layout[region, 1, 0], layout[region, 1, 1], layout[region, 1, 2]
+        samples_x = min((step_x + coarseness - 1) // coarseness, _MAX_SAMPLES)
+        samples_y = min((step_y + coarseness - 1) // coarseness, _MAX_SAMPLES)
+        for i in range(samples_x):
+            first = left + (2 * i + 1) * step_x // (2 * samples_x)
+            for x in range(bins_x):
+                columns[i, x] = min(max(first + x * step_x, 0) // coarseness, width - 1)
+        weight = np.float32(1 / (samples_x * samples_y))
+        for y in range(bins_y):
+            out = planes[region, plane, y]
+            for x in range(bins_x):
+                out[x] = 0
+            for j in range(samples_y):
+                line = top + y * step_y + (2 * j + 1) * step_y // (2 * samples_y)
+                source = image[min(max(line, 0) // coarseness, height - 1)]
+                for i in range(samples_x):
+                    for x in range(bins_x):
+                        out[x] += weight * np.float32(source[columns[i, x]])

@@ -1,0 +1,130 @@
+"""The terms of an eigenspace's log likelihood (Moghaddam and Pentland, 1997).
+
+Features are correlated, so the terms overstate their evidence, each by its own factor. A score is their sum
+under the weights that calibration finds.
+"""
+
+import math
+
+import numpy as np
+
+from ..kernels import kernel
+from .nearest_line import Nodes, nearest_node, node_prior
+from .projection import Spaces, cell_errors, project, standardise
+from .robust_sampling import Fit, refit, sample_robustly, take_compatible
+
+# Terms of the plain projection:
+IS_OBJECT = 0  # 1, or 0 for clutter
+BACKGROUND = 1  # for objects, the window's log density as background
+PLAIN_FIT = 2  # out-of-space log density, less the background's
+PLAIN_DISTANCE = 3  # in-space log density, all poses taken as one Gaussian
+PLAIN_VOLUME = 4  # the price of the coefficients' freedom
+PLAIN_ASPECT = 5
+# Terms of the full fit:
+FIT = 6  # as PLAIN_FIT, with each cell an inlier or an outlier
+DISTANCE = 7  # from the nearest line
+VOLUME = 8
+ASPECT = 9  # given the pose
+OUTLIERS = 10  # share of the cells
+PLAIN_TERMS, TERMS = 6, 11
+
+_OUTLIER_COST = 2.0  # log odds against a cell being an outlier
+
+
+@kernel
+def plain_terms(
+    spaces: Spaces,
+    space: int,
+    features: np.ndarray,
+    background: float,
+    aspect: float,
+    fit: Fit,
+    out: np.ndarray,
+) -> None:
+    """Project onto one eigenspace, leaving the standardised features and the coefficients in `fit`."""
+    point, count = fit.point, spaces.mean.shape[1]
+    error = standardise(features, spaces.mean[space], spaces.gain[space], fit.values)
+    project(spaces.basis[space], fit.values, point)
+    distance = np.float32(0)
+    for i in range(len(point)):
+        coefficient = point[i] / (np.float32(1) + spaces.energy[space, i])
+        error -= coefficient * (point[i] + coefficient)
+        distance += coefficient * coefficient
+        point[i] = coefficient
+    constants = spaces.constants[space]
+    out[IS_OBJECT] = spaces.column[space] >= 0
+    out[BACKGROUND] = background * out[IS_OBJECT]
+    out[PLAIN_FIT] = constants[0] + _heavy_tailed(error, count) - background
+    out[PLAIN_DISTANCE] = _heavy_tailed(distance, len(point))
+    out[PLAIN_VOLUME] = -constants[1] / 2
+    out[PLAIN_ASPECT] = _log_aspect_prior(aspect - constants[2], constants[3])
+
+
+@kernel
+def full_terms(
+    spaces: Spaces,
+    nodes: Nodes,
+    space: int,
+    background: np.ndarray,
+    aspect: float,
+    subsets: np.ndarray,
+    robust: bool,
+    fit: Fit,
+    costs: np.ndarray,
+    free_point: np.ndarray,
+    out: np.ndarray,
+) -> int:
+    """Go on from `plain_terms` to the inliers and the nearest node, which is returned.
+
+    `free_point` gets the coefficients before the node pulled at them, and `costs` their cost at every node.
+    """
+    cells, dimensions, point = len(fit.keep), len(fit.point), fit.point
+    channels = len(fit.values) // cells
+    typical = np.float32(channels + 3 * math.sqrt(2 * channels) if robust else np.inf)
+    for cell in range(cells):
+        # A cell that fits as well as most do is no outlier, however well the background explains it.
+        fit.limits[cell] = max(2 * (spaces.peaks[space, cell] - background[cell] + _OUTLIER_COST), typical)
+        fit.keep[cell] = 1
+    if robust:
+        for i in range(dimensions):
+            fit.pull[i] = 0
+            for j in range(dimensions):
+                fit.precision[i, j] = i == j
+        cell_errors(spaces.basis[space], fit.values, point, fit.residual, fit.errors)
+        sample_robustly(spaces, space, subsets, fit)
+
+    for i in range(dimensions):
+        free_point[i] = point[i]
+    node = nearest_node(nodes, space, point, aspect, costs)
+    distance = node_prior(nodes, space, node, fit.factor[0], fit.precision, fit.pull)
+    volume = refit(spaces, space, fit) + nodes.volume[space, node]
+    take_compatible(fit.errors, fit.limits, fit.keep)
+    for i in range(dimensions):
+        along = -2.0 * fit.pull[i]
+        for j in range(dimensions):
+            along += fit.precision[i, j] * point[j]
+        distance += along * point[i]
+
+    gain = kept = np.float32(0)
+    least = np.float32(-_OUTLIER_COST if robust else -np.inf)
+    for cell in range(cells):
+        gain += max(spaces.peaks[space, cell] - np.float32(0.5) * fit.errors[cell] - background[cell], least)
+        kept += fit.keep[cell]
+    out[FIT] = gain
+    out[DISTANCE] = _heavy_tailed(np.float32(distance), dimensions)
+    out[VOLUME] = -volume / 2
+    out[ASPECT] = _log_aspect_prior(aspect - nodes.aspects[space, node], nodes.aspect_spread[space])
+    out[OUTLIERS] = 1 - kept / cells
+    return node
+
+
+@kernel
+def _heavy_tailed(squared: float, dimensions: int) -> float:
+    """Log density of Student's kind: about -squared / 2 while that is typical, and far kinder beyond."""
+    return -dimensions * math.log1p(max(squared, 0.0) / dimensions)
+
+
+@kernel
+def _log_aspect_prior(difference: float, spread: float) -> float:
+    """Student's t with four degrees of freedom: merged and half-hidden objects have any shape."""
+    return -2.5 * math.log1p((difference / spread) ** 2 / 4) - math.log(spread)

@@ -1,0 +1,260 @@
+"""A region in, a match out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from . import cascade
+from .cascade import Effort, Scratch, Tables
+from .cropping import REACH, Surroundings, Window
+from .likelihood import PLAIN_TERMS, TERMS
+from .model import Model
+from .pictures import checked_box, checked_image, checked_mask
+from .robust_sampling import Fit, draw_subsets
+from .tables import pack
+from .window_search import Search
+
+_BATCH = 16  # regions whose surroundings are held at once
+_PICTURE_PX = 128
+
+
+@dataclass(frozen=True)
+class Match:
+    """What a region shows. Whatever the evidence doesn't support is None."""
+
+    label: str | None  # None when "no known object" is likelier than the best label
+    best: str
+    category: str | None
+    confidence: float  # the probability that `best` is right
+    box: tuple[float, float, float, float]  # refined x, y, width, height
+    pose: tuple[float, float | None] | None  # azimuth and elevation in degrees
+    heat: float | None  # 0 cold, 1 fully warm: the mean of `parts`
+    parts: dict[str, float]
+    occluded: float  # share of the window that the best label doesn't explain
+
+
+class Matches(NamedTuple):
+    """Answers for n regions, as float32. Details are those of the best label, and NaN where unsupported."""
+
+    scores: np.ndarray  # (n, labels + 1) log odds against the last column, "none"
+    boxes: np.ndarray  # (n, 4)
+    azimuth: np.ndarray
+    elevation: np.ndarray
+    heat: np.ndarray
+    parts: np.ndarray  # (n, parts) in the order of `Model.parts`
+    occluded: np.ndarray
+
+
+class Explanation(NamedTuple):
+    """Three uint8 pictures of one size."""
+
+    crop: np.ndarray
+    reconstruction: np.ndarray  # what the best label's eigenspace expects there
+    occlusion: np.ndarray  # 255 on the cells left out
+
+
+class _Mode(NamedTuple):
+    tables: Tables
+    scratch: Scratch
+
+
+class Recognizer:
+    """Names regions with a model. It holds working memory, so give each thread its own."""
+
+    def __init__(
+        self,
+        model: Model | None = None,
+        *,
+        window_search: bool = True,
+        robust_sampling: bool = True,
+        nearest_line: bool = True,
+        seed: int = 0,
+    ) -> None:
+        self.model = model or Model.default()
+        options = self.model.options
+        self._appearance = options.appearance
+        self._nearest_line = nearest_line
+        self._effort = Effort(
+            len(self.model.eigenspaces) if options.universal else options.leaders,
+            options.window_rounds if window_search else 0,
+            bool(robust_sampling),
+            draw_subsets(options.appearance.grid, options.hypotheses, np.random.default_rng(seed)),
+        )
+        self._around = Surroundings.empty(options.appearance, _BATCH)
+        self._modes: dict[bool, _Mode] = {}
+        self._has_elevation = np.array([space.has_elevation for space in self.model.eigenspaces])
+
+    def recognize(
+        self, image: ArrayLike, box: ArrayLike | None = None, mask: ArrayLike | None = None
+    ) -> Match:
+        """Name what `box` (x, y, width, height) holds: by default the mask's box, or the whole image."""
+        pixels = checked_image(image, "the image")
+        silhouette = checked_mask(mask, pixels, "the image")
+        found = self.recognize_regions(
+            pixels, checked_box(box, pixels, silhouette, "the image")[None], silhouette
+        )
+        scores = found.scores[0].astype(float)
+        best = int(scores[:-1].argmax())
+        accepted = scores[best] > 0
+        odds = np.exp(scores - scores.max())
+        azimuth, elevation, heat, *parts = (
+            None if np.isnan(value) else float(value)
+            for value in (*found.azimuth, *found.elevation, *found.heat, *found.parts[0])
+        )
+        x, y, width, height = found.boxes[0].tolist()
+        return Match(
+            label=self.model.labels[best] if accepted else None,
+            best=self.model.labels[best],
+            category=self.model.categories[best] if accepted else None,
+            confidence=float(odds[best] / odds.sum()),
+            box=(x, y, width, height),
+            pose=None if azimuth is None else (azimuth, elevation),
+            heat=heat,
+            parts={
+                name: part for name, part in zip(self.model.parts, parts, strict=True) if part is not None
+            },
+            occluded=float(found.occluded[0]),
+        )
+
+    def recognize_regions(
+        self,
+        image: np.ndarray,
+        boxes: np.ndarray,
+        mask: np.ndarray | None = None,
+        hints: np.ndarray | None = None,
+        *,
+        mask_step: int = 1,
+    ) -> Matches:
+        """Name `boxes` (n, 4) of a uint8, uint16 or float32 frame. They may reach outside it.
+
+        `mask` is the frame's silhouette, uint8 zeros and ones, each pixel covering `mask_step` a side.
+        `hints` (n,) are label indices, or -1, that get the full fit whatever their rank.
+        """
+        scores, details, _ = self._run(image, boxes, mask, mask_step, hints, full=True)
+        elevation = details[:, cascade.ELEVATION]
+        elevation[~self._has_elevation[details[:, cascade.BEST_SPACE].astype(np.intp)]] = np.nan
+        return Matches(
+            scores,
+            details[:, :4],
+            details[:, cascade.AZIMUTH],
+            elevation,
+            details[:, cascade.HEAT],
+            details[:, cascade.PARTS :],
+            details[:, cascade.OCCLUDED],
+        )
+
+    def rank_regions(
+        self, image: np.ndarray, boxes: np.ndarray, mask: np.ndarray | None = None, *, mask_step: int = 1
+    ) -> np.ndarray:
+        """Scores like those of `recognize_regions`, from one plain projection: far cheaper, and cruder."""
+        return self._run(image, boxes, mask, mask_step, None, full=False)[0]
+
+    def evidence(
+        self,
+        image: np.ndarray,
+        boxes: np.ndarray,
+        mask: np.ndarray | None = None,
+        *,
+        mask_step: int = 1,
+        full: bool = True,
+    ) -> np.ndarray:
+        """The terms of likelihood.py, (n, eigenspaces, terms), behind the full or the plain scores."""
+        terms = self._run(image, boxes, mask, mask_step, None, full=full)[2]
+        return terms if full else terms[:, :, :PLAIN_TERMS]
+
+    def explain(
+        self,
+        image: ArrayLike,
+        box: ArrayLike | None = None,
+        mask: np.ndarray | None = None,
+        *,
+        mask_step: int = 1,
+    ) -> Explanation:
+        """Pictures of how the best label fits the region."""
+        pixels = checked_image(image, "the image")
+        mask = checked_mask(mask, pixels, "the image") if mask_step == 1 else mask
+        boxes = checked_box(box, pixels, mask if mask_step == 1 else None, "the image")[None]
+        space = int(self._run(pixels, boxes, mask, mask_step, None, full=True)[1][0, cascade.BEST_SPACE])
+        tables, scratch = self._mode(mask)
+        residual = scratch.best_residual / tables.spaces.gain[space]
+        expected = scratch.window.features[: len(residual)] - residual
+        outliers = 255 * (1 - scratch.best_keep).reshape(self._appearance.grid, -1)
+        size = (_PICTURE_PX, _PICTURE_PX)
+        return Explanation(
+            to_picture(scratch.window.patches[0]),
+            to_picture(tables.appearance.draw(expected)),
+            cv2.resize(outliers.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST),
+        )
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels and pack the model, so that the first real region doesn't wait."""
+        boxes = np.array([[0, 0, 4, 4]], np.float32)
+        for dtype, mask in ((np.uint8, None), (np.uint16, np.ones((4, 4), np.uint8))):
+            self.recognize_regions(np.zeros((4, 4), dtype), boxes, mask)
+            self.rank_regions(np.zeros((4, 4), dtype), boxes, mask)
+
+    def _run(
+        self,
+        image: np.ndarray,
+        boxes: np.ndarray,
+        mask: np.ndarray | None,
+        mask_step: int,
+        hints: np.ndarray | None,
+        *,
+        full: bool,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        tables, scratch = self._mode(mask)
+        boxes = np.array(boxes, np.float32, order="C").reshape(-1, 4)
+        count = len(boxes)
+        hints = np.full(count, -1) if hints is None else np.array(hints, np.int64)
+        if hints.shape != (count,):
+            raise InputError(f"there are {count} boxes but {hints.size} hints: give one for each box")
+        scores = np.empty((count, len(self.model.labels) + 1), np.float32)
+        details = np.empty((count, cascade.PARTS + len(self.model.parts)), np.float32)
+        terms = np.empty((count, len(scratch.leading), TERMS), np.float32)
+        around, effort = self._around, self._effort
+        for start in range(0, count, _BATCH):
+            batch = slice(start, start + _BATCH)
+            reach = REACH if full and effort.window_rounds else 0.0
+            around.cut(tables.appearance, image, boxes[batch], mask, mask_step, reach)
+            if full:
+                cascade.recognize_batch(
+                    tables, effort, around, boxes[batch], hints[batch], scratch,
+                    terms[batch], scores[batch], details[batch],
+                )  # fmt: skip
+            else:
+                cascade.rank_batch(tables, around, boxes[batch], scratch, terms[batch], scores[batch])
+        return scores, details, terms
+
+    def _mode(self, mask: np.ndarray | None) -> _Mode:
+        silhouette = self._appearance.silhouette and mask is not None
+        if silhouette not in self._modes:
+            tables = pack(self.model, silhouette=silhouette, nearest_line=self._nearest_line)
+            spaces, k, features = tables.spaces.basis.shape
+            cells = tables.appearance.grid**2
+            scratch = Scratch(
+                Window.empty(tables.appearance),
+                Fit.empty(features, cells, k),
+                Search.empty(),
+                background=np.zeros((2, cells), np.float32),
+                costs=np.zeros((2, tables.nodes.volume.shape[1]), np.float32),
+                free_point=np.zeros(k, np.float32),
+                scores=np.zeros((2, spaces)),
+                leading=np.zeros(spaces, bool),
+                best_residual=np.zeros(features, np.float32),
+                best_keep=np.zeros(cells, np.float32),
+            )
+            self._modes[silhouette] = _Mode(tables, scratch)
+        return self._modes[silhouette]
+
+
+def to_picture(values: np.ndarray) -> np.ndarray:
+    """A square uint8 picture of `values`, stretched from black to white."""
+    enlarged = cv2.resize(
+        values.astype(np.float32), (_PICTURE_PX, _PICTURE_PX), interpolation=cv2.INTER_LINEAR
+    )
+    return cv2.normalize(enlarged, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)

@@ -1,0 +1,174 @@
+"""Fitting a model to views, or adding classes to one."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from ..errors import InputError
+from .background import Background, fit_background
+from .calibration import Calibration, fit_weights
+from .eigenspace import Subspace, fit_subspace
+from .manifold import Eigenspace, fit_eigenspace, lay_out
+from .model import Lesson, Model
+from .nearest_line import extended_states
+from .options import Degradation, Options
+from .recognition import Recognizer
+from .views import CLUTTER, View, degrade, gather_views, sample_views
+
+_HELD_OUT_EVERY = 5
+_MOST_HELD_OUT = 600
+_FEWEST_HELD_OUT = 40  # made up with degraded copies
+_BACKGROUND_VIEWS = 300
+
+
+def train(
+    images: Sequence[ArrayLike] | np.ndarray,
+    labels: Sequence[str],
+    poses: ArrayLike | None = None,
+    *,
+    masks: Sequence[ArrayLike | None] | np.ndarray | None = None,
+    boxes: ArrayLike | None = None,
+    heats: ArrayLike | Mapping[str, ArrayLike] | None = None,
+    groups: Sequence[Hashable] | None = None,
+    variants: Sequence[Hashable] | None = None,
+    categories: Mapping[str, str] | None = None,
+    base: Model | None = None,
+    options: Options | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Model:
+    """Learn one eigenspace for each label.
+
+    images: n grey pictures of any sizes.
+    labels: n names. Views labelled `CLUTTER` teach what is no object.
+    poses: (n,) azimuths or (n, 2) azimuths and elevations, in degrees; NaN where unknown.
+    masks: n silhouettes, each the shape of its image.
+    boxes: (n, 4) x, y, width, height. By default the mask's tight box, or else the whole image.
+    heats: (n,) for the whole body, or such an array for each named part; 0 is cold and 1 fully warm.
+    groups: n keys, such as track ids. A group is held out for calibration whole or not at all.
+    variants: n keys. A label gets an eigenspace for each of its variants.
+    categories: the category of each label; by default that in `base`, or else the label itself.
+    base: a model to add to. It keeps its eigenspaces, its appearance and its calibration.
+    progress: called with the steps done and their total.
+    """
+    views = gather_views(images, labels, poses, masks, boxes, heats, groups, variants)
+    names = {view.label for view in views}
+    if base is None and names == {CLUTTER}:
+        raise InputError(f"every image is labelled {CLUTTER}: add views of at least one object")
+    if empty := set(categories or ()) - names - set(base.labels if base else ()):
+        raise InputError(f"the class {min(empty)} has no images: add some, or leave it out of the categories")
+    if options is None:
+        options = replace(base.options, degradation=Degradation()) if base else Options()
+    return teach(Lesson(tuple(views), options), categories or {}, base, progress)
+
+
+def teach(
+    lesson: Lesson,
+    categories: Mapping[str, str],
+    base: Model | None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Model:
+    """Fit part of the views and calibrate on the rest; then fit them all."""
+    options = replace(lesson.options, appearance=base.options.appearance) if base else lesson.options
+    rng = np.random.default_rng(options.seed)
+    classes = defaultdict(list)
+    for view in lesson.views:
+        classes[view.label, view.variant].append(view)
+    kept, held_out = zip(*(_split(views) for views in classes.values()), strict=True)
+    steps = iter(range(1, 2 * len(classes) + 2))
+
+    def step() -> None:
+        if progress:
+            progress(next(steps), 2 * len(classes) + 1)
+
+    def fitted(start: Model, view_sets: Sequence[Sequence[View]]) -> Model:
+        spaces = []
+        for space in _fit_classes(view_sets, options, start.background, rng):
+            spaces.append(space)
+            step()
+        return replace(start, eigenspaces=(*start.eigenspaces, *spaces))
+
+    # The matrices are small: more threads only get in each other's way, and change the rounding.
+    with threadpool_limits(1):
+        start = base or _empty_model(lesson.views, options, rng)
+        own = {label: label for label, _ in classes if label != CLUTTER}
+        start = replace(start, category_of={**own, **start.category_of, **categories})
+        trial = fitted(start, kept)
+        probes = _probes([view for views in held_out for view in views], options.degradation, rng)
+        if base is None:
+            start = replace(start, calibration=_calibrate(trial, probes))
+        step()
+        model = fitted(start, list(classes.values()))
+    root = base.root if base and base.lessons else base
+    return replace(model, lessons=(*start.lessons, lesson), root=root)
+
+
+def _empty_model(views: Sequence[View], options: Options, rng: np.random.Generator) -> Model:
+    some = [views[i] for i in rng.permutation(len(views))[:_BACKGROUND_VIEWS]]
+    features = sample_views(some, options.appearance, options.degradation, rng).features
+    background = fit_background(features, options.appearance.channels, options.noise, rng)
+    return Model(options, (), {}, background, Calibration.guess(features.shape[1]))
+
+
+def _split(views: Sequence[View]) -> tuple[Sequence[View], Sequence[View]]:
+    """Views to fit and views to hold out. A class of one group has to serve as both."""
+    groups = list(dict.fromkeys(view.group for view in views))
+    if len(groups) == 1:
+        return views, views
+    held = set(groups[min(_HELD_OUT_EVERY // 2, len(groups) - 1) :: _HELD_OUT_EVERY])
+    return [view for view in views if view.group not in held], [view for view in views if view.group in held]
+
+
+def _fit_classes(
+    classes: Sequence[Sequence[View]], options: Options, background: Background, rng: np.random.Generator
+) -> Iterator[Eigenspace]:
+    look = options.appearance
+    floor = np.repeat(background.floor, look.grid**2)
+    for batch in [classes] if options.universal else [[views] for views in classes]:
+        samples = [sample_views(views, look, options.degradation, rng) for views in batch]
+        layouts = [lay_out(*pair, options, rng) for pair in zip(batch, samples, strict=True)]
+        features = [sample.features for sample in samples]
+        for sample, layout in zip(samples, layouts, strict=True):
+            if look.linear and layout.node is not None:
+                features.append(extended_states(sample.features, layout.heats, layout.node))
+        subspace = fit_subspace(np.concatenate(features), options.dimensions, floor, rng)
+        for views, sample, layout in zip(batch, samples, layouts, strict=True):
+            unmasked = look.silhouette_channels * look.grid**2 * any(view.mask is None for view in views)
+            yield fit_eigenspace(views, sample, layout, _any_silhouette(subspace, unmasked), options, rng)
+
+
+def _any_silhouette(subspace: Subspace, count: int) -> Subspace:
+    """A class taught without masks accepts any value of the last `count` features."""
+    known = np.arange(len(subspace.mean)) < len(subspace.mean) - count
+    return Subspace(
+        np.where(known, subspace.mean, 0.5), np.where(known, subspace.noise, 0.4), subspace.basis * known
+    )
+
+
+def _probes(views: Sequence[View], degradation: Degradation, rng: np.random.Generator) -> list[View]:
+    """Held-out views, thinned out if many and joined by degraded copies if few."""
+    chosen = [views[i] for i in rng.permutation(len(views))[:_MOST_HELD_OUT]]
+    return chosen + [
+        degrade(views[i % len(views)], degradation, rng) for i in range(len(chosen), _FEWEST_HELD_OUT)
+    ]
+
+
+def _calibrate(model: Model, probes: Sequence[View]) -> Calibration:
+    index = {label: i for i, label in enumerate(model.labels)} | {CLUTTER: -1}
+    column = np.array([index[space.label] for space in model.eigenspaces])
+    truth = np.array([index[view.label] for view in probes])
+    plain, full = (weights.copy() for weights in model.calibration)
+    for masked in range(1 + model.options.appearance.silhouette):
+        for weights in (plain, full):  # in this order, because the plain weights steer the window search
+            recognizer = Recognizer(replace(model, calibration=Calibration(plain, full)))
+            terms = [
+                recognizer.evidence(
+                    view.image, view.box[None], view.mask if masked else None, full=weights is full
+                )
+                for view in probes
+            ]
+            weights[masked:] = fit_weights(np.concatenate(terms), column, truth, weights[masked])
+    return Calibration(plain, full)
