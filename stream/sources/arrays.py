@@ -15,6 +15,7 @@ from .picture import MAX_FRAME_BYTES, Clip, Picture, Pictures, blue_first, check
 
 # Thermal-Camera-Redux saves rows, columns, OpenCV's type and channels, then the frame as USB delivered it.
 _DUMP_HEADER = struct.pack("<4H", 384, 256, 8, 2)
+_DUMP_FPS = 25
 
 
 def read_npy(path: Path) -> Clip:
@@ -67,6 +68,8 @@ def read_camera_dump(path: Path) -> Clip:
     def pictures() -> Pictures:
         with path.open("rb") as file:
             while file.peek(1):
-                yield unpack(STACKED, read_array(file, (size,), "u1")[len(_DUMP_HEADER) :], (256, 384))
+                picture = unpack(STACKED, read_array(file, (size,), "u1")[len(_DUMP_HEADER) :])
+                assert picture is not None
+                yield picture
 
-    return Clip(pictures(), path.stat().st_size // size, STACKED.fps)
+    return Clip(pictures(), path.stat().st_size // size, _DUMP_FPS)

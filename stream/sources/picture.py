@@ -1,5 +1,6 @@
 """What a reader delivers, before it is timed and turned into a grey frame."""
 
+import math
 from collections.abc import Generator
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ def check_layout(shape: tuple[int, ...], dtype: np.dtype) -> None:
     if dtype.kind not in "uif":
         raise InputError(f"pixels of type {dtype} cannot be used; save them as uint8 or uint16")
     check_size(shape[1], shape[0])
-    if np.prod(shape) * dtype.itemsize > MAX_FRAME_BYTES:
+    if math.prod(shape) * dtype.itemsize > MAX_FRAME_BYTES:
         raise InputError(f"a frame of {shape} {dtype} is over the limit of {MAX_FRAME_BYTES >> 20} MB")
 
 

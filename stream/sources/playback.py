@@ -27,7 +27,6 @@ class Playback(Source):
         self.fps: float = options.fps or clip.fps or DEFAULT_FPS
         self._options = options
         self._arrived: float | None = None
-        self._began: float | None = None
         self._reader = self._read(clip.pictures)
         # Read now, so that an unusable file is refused before any output is opened.
         self._frames = chain([next(self._reader)], self._reader)
@@ -51,15 +50,6 @@ class Playback(Source):
         # If another thread is in the middle of a frame, it lets go of the file itself.
         if not self._reader.gi_running:  # type: ignore[attr-defined]
             self._reader.close()
-
-    def _wait_until(self, seconds: float) -> None:
-        if self._began is None:
-            self._began = time.monotonic() - seconds
-        # In short waits, since Ctrl-C cannot break into one on Windows.
-        while (left := self._began + seconds - time.monotonic()) > 0 and not self._closed.wait(
-            min(left, 0.2)
-        ):
-            pass
 
     def _read(self, pictures: Pictures) -> Generator[Frame, None, None]:
         options, clock = self._options, RecordedClock(self.fps)

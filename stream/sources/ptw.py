@@ -1,6 +1,8 @@
 """CEDIP's PTW: a main header, then frames of 16-bit counts, each with a header of its own."""
 
 import struct
+from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 
 from ...errors import InputError
@@ -36,6 +38,10 @@ def read_ptw(path: Path) -> Clip:
                 frame_header = read_exactly(file, frame_header_size + extra)[:frame_header_size]
                 yield Picture(read_array(file, (height, width), "<u2"), _time_of_day(frame_header))
 
+    # The header's period is the camera's, and a recording may keep only some of its frames.
+    with suppress(EOFError, ValueError), closing(pictures()) as start:
+        first, second = (picture.time or 0.0 for picture in islice(start, 2))
+        period = second - first if second > first else period
     return Clip(pictures(), count, 1 / period if 1e-6 < period < 1e6 else None)
 
 

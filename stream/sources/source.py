@@ -2,12 +2,16 @@
 
 import os
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from ..frame import Frame
+
+# No wait is longer than this, since Ctrl-C cannot break into one on Windows.
+WAKE_SECONDS = 0.2
 
 
 class Health(NamedTuple):
@@ -34,6 +38,7 @@ class Source(ABC):
         self.name = name
         """Holds no password."""
         self._closed = threading.Event()
+        self._began: float | None = None
 
     @abstractmethod
     def __iter__(self) -> Iterator[Frame]: ...
@@ -56,3 +61,10 @@ class Source(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _wait_until(self, seconds: float) -> None:
+        """Hold a frame back until its time, counted from the first frame's."""
+        if self._began is None:
+            self._began = time.monotonic() - seconds
+        while (left := self._began + seconds - time.monotonic()) > 0 and not self._closed.is_set():
+            self._closed.wait(min(left, WAKE_SECONDS))
