@@ -1,0 +1,55 @@
+"""How far a set of sampled pixels has moved: used for shaking masts and for following objects."""
+
+import numpy as np
+
+from ..kernels import kernel
+
+
+@kernel
+def best_shift(
+    picture: np.ndarray, samples: np.ndarray, guess: tuple[float, float], reach: int, cap: float
+) -> tuple[float, float, float]:
+    """The shift within `reach` pixels of `guess` that best lays `samples` on the picture.
+
+    samples: (n, 3) float32 of x, y and level. Each sample costs |picture - level| / cap, at most 1, so that
+    covered samples have no say. Returns dx and dy to a fraction of a pixel, and the mean cost there.
+    """
+    height, width = picture.shape
+    side = 2 * reach + 1
+    start_x, start_y = round(guess[0]) - reach, round(guess[1]) - reach
+    costs = np.zeros((side, side), np.float32)
+    limit = np.float32(cap)
+    used = 0
+    for n in range(len(samples)):
+        left, top = round(samples[n, 0]) + start_x, round(samples[n, 1]) + start_y
+        if left < 0 or top < 0 or left + side > width or top + side > height:
+            continue
+        used += 1
+        level = samples[n, 2]
+        for j in range(side):
+            row, total = picture[top + j, left:], costs[j]
+            for i in range(side):
+                total[i] += min(abs(row[i] - level), limit)
+    if used < 4:
+        return guess[0], guess[1], 1.0
+
+    # A slight pull towards the guess settles ties on featureless objects.
+    best, best_i, best_j = np.inf, reach, reach
+    for j in range(side):
+        for i in range(side):
+            stray = abs(start_x + i - guess[0]) + abs(start_y + j - guess[1])
+            cost = costs[j, i] + 0.02 * cap * used * stray / reach
+            if cost < best:
+                best, best_i, best_j = cost, i, j
+    dx = start_x + best_i + _fraction(costs[best_j], best_i)
+    dy = start_y + best_j + _fraction(costs[:, best_i], best_j)
+    return dx, dy, costs[best_j, best_i] / (cap * used)
+
+
+@kernel
+def _fraction(costs: np.ndarray, at: int) -> float:
+    """Where between its neighbours the tip of a V through three costs lies."""
+    if at == 0 or at == len(costs) - 1:
+        return 0.0
+    slope = max(costs[at - 1], costs[at + 1]) - costs[at]
+    return min(max(0.5 * (costs[at - 1] - costs[at + 1]) / slope, -0.5), 0.5) if slope > 0 else 0.0

@@ -1,0 +1,87 @@
+"""Follows a camera's gain and level, which change with every hot object and every shutter event."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernels import kernel
+
+_STRIDE_PX = 8
+
+
+class Levels(NamedTuple):
+    """picture = gain * background + offset, and what the fit saw on the way, in the picture's units."""
+
+    gain: float
+    offset: float
+    misfit: float
+    """Typical distance of a pixel from the fit."""
+    spread: float
+    """Typical distance of a pixel from the picture's mean."""
+    texture: float
+    """Typical step between neighbouring pixels: noise and fine detail together."""
+
+
+@kernel
+def fit_levels(
+    picture: np.ndarray, background: np.ndarray, mask: np.ndarray, shift: tuple[int, int], gain: float
+) -> Levels:
+    """A robust line through a grid of pixel pairs, on which objects have little say.
+
+    mask: where objects were last seen. shift: of the picture against the background. gain: the last fit's,
+    which is kept when the scene is too uniform to tell.
+    """
+    height, width = picture.shape
+    stride = max(1, min(_STRIDE_PX, min(height, width) // 16))
+    size = (height // stride + 1) * (width // stride + 1)
+    old, new = np.empty(size, np.float32), np.empty(size, np.float32)
+    prior, steps = np.empty(size, np.float32), np.empty(size, np.float32)
+    n = 0
+    for y in range(stride // 2, height - 1, stride):
+        v = min(max(y + shift[1], 0), height - 2)
+        for x in range(stride // 2, width - 1, stride):
+            u = min(max(x + shift[0], 0), width - 2)
+            old[n], new[n] = background[y, x], picture[v, u]
+            prior[n] = 0.02 if mask[y, x] else 1.0
+            steps[n] = 0.5 * (abs(picture[v, u + 1] - new[n]) + abs(picture[v + 1, u] - new[n]))
+            n += 1
+    texture = _typical(steps[:n], 8.0)
+
+    weights, errors = prior.copy(), np.empty(size, np.float32)
+    last_gain, offset, misfit, mean_new = gain, 0.0, 0.0, 0.0
+    for _ in range(4):
+        total = sum_old = sum_new = 0.0
+        for i in range(n):
+            total += weights[i]
+            sum_old += weights[i] * old[i]
+            sum_new += weights[i] * new[i]
+        mean_old, mean_new = sum_old / total, sum_new / total
+        variance = covariance = 0.0
+        for i in range(n):
+            variance += weights[i] * (old[i] - mean_old) ** 2
+            covariance += weights[i] * (old[i] - mean_old) * (new[i] - mean_new)
+        ridge = total * (0.5 * texture / last_gain) ** 2 + 1e-6
+        gain = max((covariance + ridge * last_gain) / (variance + ridge), 0.02 * last_gain)
+        offset = mean_new - gain * mean_old
+        for i in range(n):
+            errors[i] = abs(new[i] - gain * old[i] - offset)
+        misfit = _typical(errors[:n], 2.0)
+        scale = np.float32(1 / (2 * misfit + 1e-3))
+        for i in range(n):
+            weights[i] = prior[i] / (np.float32(1) + (errors[i] * scale) ** 2) ** 2
+    for i in range(n):
+        errors[i] = abs(new[i] - mean_new)
+    return Levels(gain, offset, misfit, _typical(errors[:n], 2.0), texture)
+
+
+@kernel
+def _typical(values: np.ndarray, cap: float) -> float:
+    """The mean, with no value counting for more than `cap` times it."""
+    limit, mean = np.float32(np.inf), np.float32(0)
+    for _ in range(3):
+        total = np.float32(0)
+        for i in range(len(values)):
+            total += min(values[i], limit)
+        mean = total / np.float32(len(values))
+        limit = np.float32(cap) * mean
+    return float(mean)

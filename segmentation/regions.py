@@ -1,0 +1,204 @@
+"""Shares the motion mask's cells among the objects that were predicted, and gathers the rest into regions."""
+
+import numpy as np
+
+from ..kernels import kernel
+from .motion_difference import CELL_PX, Motion
+
+BOX = [("left", "f8"), ("top", "f8"), ("right", "f8"), ("bottom", "f8")]
+
+SEED = np.dtype([*BOX, ("dx", "f8"), ("dy", "f8"), ("fresh_seconds", "f8"), ("handicap", "f8")])
+"""A predicted object, in working pixels. dx, dy: its shift since the last frame. fresh_seconds: cells that
+have been still for longer cannot be its outline. handicap: added to its cost when a cell is contested."""
+
+REGION = np.dtype([*BOX, ("area", "f8"), ("strength", "f8"), ("still", "f8")])
+"""area: pixels. strength: their mean difference, in least differences. still: seconds without change."""
+
+NOBODY = -1
+_NEW_SECONDS = 0.1
+_MIN_NEW_AREA_PX = 12
+
+
+@kernel
+def find_regions(
+    motion: Motion, seeds: np.ndarray, owners: np.ndarray, regions: np.ndarray, tuning: tuple
+) -> int:
+    """Fill `owners` (a region's number for each cell) and `regions`, and return how many there are.
+
+    Region n belongs to seed n and may be empty. New regions follow, as far as `regions` has room.
+    """
+    rows, columns = owners.shape
+    queue = np.empty(owners.size, np.int32)
+    queued = _claim(motion, seeds, owners, queue, tuning)
+    _spread(motion, seeds, owners, queue, queued, tuning)
+    count = len(seeds)
+    for j in range(rows):
+        for i in range(columns):
+            if (
+                motion.area[j, i]
+                and owners[j, i] == NOBODY
+                and motion.still[j, i] == 0
+                and count < len(regions)
+            ):
+                count += _gather(motion, owners, queue, j, i, count)
+
+    extents = np.zeros((count, 4), np.int32)
+    for n in range(count):
+        extents[n, 0], extents[n, 1] = columns, rows
+    for j in range(rows):
+        for i in range(columns):
+            if owners[j, i] != NOBODY:
+                extent = extents[owners[j, i]]
+                extent[0], extent[1] = min(extent[0], i), min(extent[1], j)
+                extent[2], extent[3] = max(extent[2], i + 1), j + 1
+    for n in range(count):
+        fresh_seconds = seeds[n]["fresh_seconds"] if n < len(seeds) else _NEW_SECONDS
+        _measure(motion, owners, n, extents[n], fresh_seconds, regions[n], tuning)
+    return count
+
+
+@kernel
+def cell_span(box: np.void, margin: float, shape: tuple[int, int]) -> tuple[int, int, int, int]:
+    """The first and end column and row of the cells whose centres lie within `margin` of a box."""
+    return (
+        max(round((box["left"] - margin) / CELL_PX), 0),
+        max(round((box["top"] - margin) / CELL_PX), 0),
+        min(round((box["right"] + margin) / CELL_PX), shape[1]),
+        min(round((box["bottom"] + margin) / CELL_PX), shape[0]),
+    )
+
+
+@kernel
+def _claim(motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.ndarray, tuning: tuple) -> int:
+    """Give each cell inside a seed's box to the seed that explains it best, and queue those cells."""
+    owners.fill(NOBODY)
+    queued = 0
+    for n in range(len(seeds)):
+        left, top, right, bottom = cell_span(seeds[n], 1.0, owners.shape)
+        for j in range(top, bottom):
+            for i in range(left, right):
+                if motion.area[j, i] == 0:
+                    continue
+                rival = owners[j, i]
+                if rival == NOBODY:
+                    owners[j, i], queue[queued] = n, j * owners.shape[1] + i
+                    queued += 1
+                elif _cost(motion, seeds[n], j, i, tuning) < _cost(motion, seeds[rival], j, i, tuning):
+                    owners[j, i] = n
+    return queued
+
+
+@kernel
+def _cost(motion: Motion, seed: np.void, row: int, column: int, tuning: tuple) -> float:
+    """Low for a cell that is near the seed's centre and has moved as the seed has."""
+    height, width = motion.picture.shape
+    x, y = CELL_PX * column, CELL_PX * row
+    across = (2 * x + CELL_PX - seed["left"] - seed["right"]) / (seed["right"] - seed["left"] + CELL_PX)
+    down = (2 * y + CELL_PX - seed["top"] - seed["bottom"]) / (seed["bottom"] - seed["top"] + CELL_PX)
+    u = min(max(x - round(seed["dx"]), 0), width - CELL_PX)
+    v = min(max(y - round(seed["dy"]), 0), height - CELL_PX)
+    cap, mismatch = np.float32(2 * motion.contrast), np.float32(0)
+    for j in range(CELL_PX):
+        for i in range(CELL_PX):
+            mismatch += min(abs(motion.picture[y + j, x + i] - motion.previous[v + j, u + i]), cap)
+    return across**2 + down**2 + tuning.flow_weight * mismatch / (cap * CELL_PX**2) + seed["handicap"]
+
+
+@kernel
+def _spread(
+    motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.ndarray, queued: int, tuning: tuple
+) -> None:
+    """Let each seed take the free cells that touch its own, up to a margin around its box."""
+    columns = owners.shape[1]
+    done = 0
+    while done < queued:
+        row, column = divmod(queue[done], columns)
+        done += 1
+        n = owners[row, column]
+        seed = seeds[n]
+        size = min(seed["right"] - seed["left"], seed["bottom"] - seed["top"])
+        left, top, right, bottom = cell_span(
+            seed, tuning.margin_px + tuning.margin_share * size, owners.shape
+        )
+        for j in range(max(row - 1, top), min(row + 2, bottom)):
+            for i in range(max(column - 1, left), min(column + 2, right)):
+                if motion.area[j, i] and owners[j, i] == NOBODY:
+                    owners[j, i], queue[queued] = n, j * columns + i
+                    queued += 1
+
+
+@kernel
+def _gather(motion: Motion, owners: np.ndarray, queue: np.ndarray, row: int, column: int, n: int) -> int:
+    """Flood the free, changing cells around one as region n. Returns 0, and frees them, if they are few."""
+    rows, columns = owners.shape
+    owners[row, column], queue[0] = n, row * columns + column
+    done, queued, area = 0, 1, 0
+    while done < queued:
+        row, column = divmod(queue[done], columns)
+        done += 1
+        area += motion.area[row, column]
+        for j in range(max(row - 1, 0), min(row + 2, rows)):
+            for i in range(max(column - 1, 0), min(column + 2, columns)):
+                if motion.area[j, i] and owners[j, i] == NOBODY and motion.still[j, i] <= _NEW_SECONDS:
+                    owners[j, i], queue[queued] = n, j * columns + i
+                    queued += 1
+    if area >= _MIN_NEW_AREA_PX:
+        return 1
+    for k in range(queued):
+        owners[queue[k] // columns, queue[k] % columns] = NOBODY
+    return 0
+
+
+@kernel
+def _measure(
+    motion: Motion,
+    owners: np.ndarray,
+    n: int,
+    extent: np.ndarray,
+    fresh_seconds: float,
+    region: np.void,
+    tuning: tuple,
+) -> None:
+    """The box that holds nearly all of a region's difference, so that faint halos and spurs stay out."""
+    left, top, right, bottom = extent[0], extent[1], extent[2], extent[3]
+    across = np.zeros(CELL_PX * max(right - left, 0), np.float32)
+    down = np.zeros(CELL_PX * max(bottom - top, 0), np.float32)
+    scale = np.float32(1 / motion.contrast)
+    area, strength, total, still = 0, 0.0, 0.0, np.inf
+    for j in range(top, bottom):
+        for i in range(left, right):
+            if owners[j, i] != n:
+                continue
+            still = min(still, motion.still[j, i])
+            if motion.still[j, i] > fresh_seconds:
+                continue
+            area += motion.area[j, i]
+            for y in range(CELL_PX * j, CELL_PX * (j + 1)):
+                for x in range(CELL_PX * i, CELL_PX * (i + 1)):
+                    difference = (
+                        abs(motion.picture[y, x] - motion.background[y, x]) * scale * motion.mask[y, x]
+                    )
+                    weight = min(difference, tuning.weight_cap)
+                    across[x - CELL_PX * left] += weight
+                    down[y - CELL_PX * top] += weight
+                    total += weight
+                    strength += difference
+    region["area"], region["strength"], region["still"] = area, strength / max(area, 1), still
+    if area:
+        first, end = _trimmed(across, tuning.trim * total)
+        region["left"], region["right"] = CELL_PX * left + first, CELL_PX * left + end
+        first, end = _trimmed(down, tuning.trim * total)
+        region["top"], region["bottom"] = CELL_PX * top + first, CELL_PX * top + end
+
+
+@kernel
+def _trimmed(profile: np.ndarray, tail: float) -> tuple[int, int]:
+    first, end = 0, len(profile)
+    before, after = profile[first], profile[end - 1]
+    while before <= tail and first < end - 1:
+        first += 1
+        before += profile[first]
+    while after <= tail and end > first + 1:
+        end -= 1
+        after += profile[end - 1]
+    return first, end

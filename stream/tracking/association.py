@@ -1,0 +1,140 @@
+"""Corrects each track by its region, starts tracks on new regions, and ends those that are gone."""
+
+import math
+
+import numpy as np
+
+from ...kernels import kernel
+from ...segmentation.motion_difference import Motion
+from ...segmentation.partitions import sample_cell
+from ...segmentation.regions import cell_span
+from .table import centre, covered, gaps, height, place, width
+from .tuning import Tuning
+
+_LEFT, _TOP, _RIGHT, _BOTTOM = 1, 2, 4, 8
+
+
+@kernel
+def correct(
+    tracks: np.ndarray,
+    regions: np.ndarray,
+    motion: Motion,
+    owners: np.ndarray,
+    seconds: float,
+    tuning: Tuning,
+) -> None:
+    """Draw each predicted box towards its region, less so at edges that a neighbour may have set."""
+    rows, columns = motion.picture.shape
+    for n in range(len(tracks)):
+        track, region = tracks[n], regions[n]
+        track["age"] += seconds
+        track["cut_wait"] += seconds
+        track["look_wait"] += seconds
+        contested = _contested_edges(tracks, regions, n)
+        if region["area"] < max(6, 0.1 * track["area"]):
+            track["unseen"] += seconds
+            track["area"] *= 1 - min(seconds, 0.5)
+        else:
+            track["unseen"] = 0
+            youth = seconds / track["age"]
+            grow = max(youth, seconds / (seconds + tuning.grow_seconds))
+            shrink = max(youth, seconds / (seconds + tuning.shrink_seconds))
+            for low, high in ((_LEFT, _RIGHT), (_TOP, _BOTTOM)):
+                before = region["left"] - track["left"] if low == _LEFT else region["top"] - track["top"]
+                after = (
+                    region["right"] - track["right"] if low == _LEFT else region["bottom"] - track["bottom"]
+                )
+                both = math.copysign(min(abs(before), abs(after)), after) if before * after > 0 else 0.0
+                step_before = (before - both) * (grow if before < 0 else shrink)
+                step_after = (after - both) * (grow if after > 0 else shrink)
+                both *= grow
+                if contested & low and contested & high:
+                    step_before, step_after = (
+                        step_before * tuning.contested_gain,
+                        step_after * tuning.contested_gain,
+                    )
+                elif contested & low:
+                    step_before = step_before * tuning.contested_gain + tuning.a * step_after
+                elif contested & high:
+                    step_after = step_after * tuning.contested_gain + tuning.a * step_before
+                if low == _LEFT:
+                    track["left"] += both + step_before
+                    track["right"] += both + step_after
+                    track["vx"] += both * tuning.b
+                else:
+                    track["top"] += both + step_before
+                    track["bottom"] += both + step_after
+                    track["vy"] += both * tuning.b
+            track["area"] += shrink * (region["area"] - track["area"])
+            track["strength"] += shrink * (region["strength"] - track["strength"])
+            track["steadiness"] += shrink * (1 - track["mismatch"] - track["steadiness"])
+            _sample(track, region, motion, owners, n)
+        track["left"], track["right"] = max(track["left"], 0.0), min(track["right"], columns)
+        track["top"], track["bottom"] = max(track["top"], 0.0), min(track["bottom"], rows)
+        x, y = centre(track)
+        track["resting"] += seconds
+        if math.hypot(x - track["rest_x"], y - track["rest_y"]) > 2 + 0.03 * max(width(track), height(track)):
+            track["resting"], track["rest_x"], track["rest_y"] = 0, x, y
+        patience = min(tuning.lost_seconds, track["age"] - track["unseen"]) if track["id"] else 0.07
+        if track["unseen"] > patience or min(width(track), height(track)) < 2:
+            track["serial"] = 0
+
+
+@kernel
+def _contested_edges(tracks: np.ndarray, regions: np.ndarray, n: int) -> int:
+    track, edges, crowded = tracks[n], 0, 0.0
+    for m in range(len(tracks)):
+        other = tracks[m]
+        across, down = gaps(track, other)
+        if m == n or max(across, down) > 3 or regions[m]["area"] == 0 or (track["id"] and not other["id"]):
+            continue
+        crowded += covered(track, other)
+        if -down > 0.4 * height(track):
+            edges |= _LEFT * (other["left"] < track["left"]) | _RIGHT * (other["right"] > track["right"])
+        if -across > 0.4 * width(track):
+            edges |= _TOP * (other["top"] < track["top"]) | _BOTTOM * (other["bottom"] > track["bottom"])
+    track["crowded"] = crowded
+    return edges
+
+
+@kernel
+def _sample(track: np.void, region: np.void, motion: Motion, owners: np.ndarray, n: int) -> None:
+    left, top, right, bottom = cell_span(region, 2.0, owners.shape)
+    taken, due = 0, 0
+    for j in range(top, bottom):
+        for i in range(left, right):
+            if owners[j, i] == n and motion.still[j, i] <= track["fresh_seconds"]:
+                taken, due = sample_cell(motion, j, i, int(region["area"]), track["samples"], taken, due)
+    track["sampled"] = taken
+
+
+@kernel
+def begin(track: np.void, region: np.void, motion: Motion, owners: np.ndarray, n: int, serial: int) -> None:
+    """Fill an empty record from region n."""
+    place(track, region)
+    track["serial"], track["kind"], track["fresh_seconds"] = serial, -1, 0.1
+    track["area"], track["strength"] = region["area"], region["strength"]
+    track["origin_x"], track["origin_y"] = track["rest_x"], track["rest_y"] = centre(region)
+    _sample(track, region, motion, owners, n)
+
+
+@kernel
+def travelled(track: np.void) -> float:
+    """How far a track has gone, by both its pixels and its box: leaves fake one or the other."""
+    x, y = centre(track)
+    return min(
+        math.hypot(track["travel_x"], track["travel_y"]),
+        2 * math.hypot(x - track["origin_x"], y - track["origin_y"]),
+    )
+
+
+@kernel
+def hold(tracks: np.ndarray, held: np.ndarray) -> None:
+    """Mark the cells where the background must not be learnt."""
+    held.fill(0)
+    for track in tracks:
+        if track["unseen"] == 0 and track["resting"] < 3 and (track["id"] or travelled(track) > 2):
+            left, top, right, bottom = cell_span(track, 2.0, held.shape)
+            for j in range(top, bottom):
+                for i in range(left, right):
+                    held[j, i] = 1

@@ -1,0 +1,105 @@
+"""Adds up the recognizer's answers along a track, and says only what they support."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..messages import Pose
+
+UNKNOWN = "unknown"
+
+
+class Look(NamedTuple):
+    """One answer of the recognizer. Unsupported values are NaN."""
+
+    scores: np.ndarray
+    """Log-odds of each label against "none"."""
+    azimuth: float = math.nan
+    elevation: float = math.nan
+    heat: float = math.nan
+    occluded: float = 0.0
+    parts: Sequence[float] = ()
+
+
+class Names:
+    """A model's labels, grouped into categories."""
+
+    def __init__(self, labels: Sequence[str | None], categories: Sequence[str], parts: Sequence[str]) -> None:
+        self.labels, self.parts = labels, parts
+        self.categories = list(dict.fromkeys(categories))
+        self.members = np.array(
+            [[own == category for own in categories] for category in self.categories], float
+        )
+
+
+class Identity:
+    """What one track is believed to be."""
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._categories = np.zeros(len(names.categories))
+        self._labels = np.zeros(len(names.labels))
+        self._weight = self._odds = 0.0
+        self._heading = 0j
+        self._elevation = self._heat = math.nan
+        self.kind, self.best, self.odds = -1, -1, 0.0
+        self.category, self.confidence, self.occluded = UNKNOWN, 0.0, 0.0
+        self.label: str | None = None
+        self.pose: Pose | None = None
+        self.heat: float | None = None
+        self.parts: dict[str, float] | None = None
+
+    def add(self, look: Look, weight: float, tuning) -> None:
+        """Take in a look, with a weight of 1 for a clear view of the whole object."""
+        names, keep = self._names, 1 - 0.1 * weight
+        top = float(look.scores.max())
+        likelihoods = np.exp(look.scores - top)
+        shares = names.members @ likelihoods
+        total = shares.sum()
+        # No single look may outvote many: each is taken to be wrong now and then.
+        self._categories = keep * self._categories + weight * np.log(shares / total + 0.03)
+        self._labels = keep * self._labels + weight * np.log(likelihoods / total + 0.01)
+        self._odds = keep * self._odds + weight * min(max(top + math.log(total), -4.0), 4.0)
+        self._weight = keep * self._weight + weight
+        # Looks at one object share their errors, so n of them count as the square root of n.
+        scale = 1 / math.sqrt(max(self._weight, 1.0))
+        self.odds = self._odds / self._weight
+        self.kind, sureness = _leader(self._categories * scale)
+        self.best, label_sureness = _leader(np.where(names.members[self.kind], self._labels * scale, -np.inf))
+        self.confidence = round(sureness / (1 + math.exp(-self._odds * scale)), 2)
+        self.category = names.categories[self.kind] if self.odds > tuning.name_odds else UNKNOWN
+        named = self.category != UNKNOWN
+        self.label = names.labels[self.best] if named and label_sureness > 0.6 else None
+        self.occluded = round(look.occluded, 2)
+        if names.members[self.kind, look.scores.argmax()]:
+            self._add_state(look, weight)
+        if not named:
+            self.pose = self.heat = self.parts = None
+
+    def _add_state(self, look: Look, weight: float) -> None:
+        if not math.isnan(look.azimuth):
+            turn = math.radians(look.azimuth)
+            self._heading = 0.6 * self._heading + weight * complex(math.cos(turn), math.sin(turn))
+            self._elevation = _blend(self._elevation, look.elevation)
+            azimuth = math.degrees(math.atan2(self._heading.imag, self._heading.real))
+            self.pose = Pose(round(azimuth, 1) % 360, round(self._elevation, 1))
+        self._heat = _blend(self._heat, look.heat)
+        self.heat = None if math.isnan(self._heat) else round(self._heat, 2)
+        last = self.parts or {}
+        self.parts = {
+            name: round(_blend(last.get(name, math.nan), heat), 2)
+            for name, heat in zip(self._names.parts, look.parts, strict=True)
+            if not math.isnan(heat)
+        } or None
+
+
+def _leader(scores: np.ndarray) -> tuple[int, float]:
+    """The best of some log-likelihoods, and its probability."""
+    best = int(scores.argmax())
+    return best, 1 / float(np.exp(scores - scores[best]).sum())
+
+
+def _blend(old: float, new: float) -> float:
+    return new if math.isnan(old) else old if math.isnan(new) else old + 0.4 * (new - old)
