@@ -15,7 +15,13 @@ from ...errors import InputError
 
 # In the order of `irwatch --help`.
 COMMANDS = [
+    "run",
+    "view",
+    "listen",
     "probe",
+    "replay",
+    "coverage",
+    "events",
     "keys",
 ]
 
