@@ -83,12 +83,12 @@ class Scene:
             return self.backdrop.frame_count
         return max(math.ceil(self._seconds * self.backdrop.fps - 1e-6), 1)
 
-    def recast(self, *roles: Role) -> "Scene":
-        """The same backdrop, not read or drawn again, with other actors, for as long as they take."""
+    def recast(self, *roles: Role, seconds: float | None = None) -> "Scene":
+        """The same backdrop, not read or drawn again, with other actors."""
         scene = copy.copy(self)
         scene.scenario = msgspec.structs.replace(self.scenario, actors=roles)
         scene.cast = _cast(scene.scenario, self.camera, self.environment)
-        scene._seconds = _natural_seconds(scene.cast, self.backdrop)
+        scene._seconds = seconds or _natural_seconds(scene.cast, self.backdrop)
         return scene
 
     def shots(self, *, actors: bool = True) -> Iterator[Shot]:
