@@ -9,16 +9,27 @@ from ..kernels import kernel
 from .appearance import Appearance
 from .background import CellDensity, log_background
 from .cropping import Surroundings, Window, look
-from .likelihood import DISTANCE, OUTLIERS, PLAIN_TERMS, TERMS, full_terms, plain_terms
+from .likelihood import (
+    DISTANCE,
+    OUTLIERS,
+    PLAIN_DISTANCE,
+    PLAIN_FIT,
+    PLAIN_TERMS,
+    PLAIN_VOLUME,
+    TERMS,
+    full_terms,
+    plain_terms,
+)
 from .nearest_line import Nodes, read_heats, read_pose
 from .projection import Spaces
-from .robust_sampling import Fit
+from .robust_sampling import WHOLE, Fit, Subsets, best_hypothesis
 from .window_search import Search, next_trial, report_trial, start_search
 
 # Columns of a region's details; the parts' heats follow.
 AZIMUTH, ELEVATION, HEAT, OCCLUDED, BEST_SPACE, PARTS = 4, 5, 6, 7, 8, 9
 
-_MOVE_COST = 30.0  # log odds for a window moved by its whole size, growing with the square
+# What `_rank` tries: each eigenspace whole, each with every subset, or each leader with its best subset.
+_PLAINLY, _ROBUSTLY, _LEADERS = np.arange(3)
 
 
 class Tables(NamedTuple):
@@ -38,7 +49,7 @@ class Effort(NamedTuple):
     leaders: int
     window_rounds: int
     robust: bool
-    subsets: np.ndarray  # (hypotheses, cells)
+    subsets: Subsets
 
 
 class Scratch(NamedTuple):
@@ -52,6 +63,7 @@ class Scratch(NamedTuple):
     free_point: np.ndarray  # (k,)
     scores: np.ndarray  # (2, spaces): plain, full
     leading: np.ndarray  # (spaces,) bool
+    hypothesis: np.ndarray  # (spaces,) the best subset, or WHOLE
     best_residual: np.ndarray  # (features,) of the last region's best label
     best_keep: np.ndarray  # (cells,)
 
@@ -59,6 +71,7 @@ class Scratch(NamedTuple):
 @kernel
 def rank_batch(
     tables: Tables,
+    effort: Effort,
     around: Surroundings,
     boxes: np.ndarray,
     scratch: Scratch,
@@ -68,7 +81,7 @@ def rank_batch(
     """Score every label by plain projection of the boxes as they are."""
     for region in range(len(boxes)):
         look(tables.appearance, around.planes[region], around.layout[region], boxes[region], scratch.window)
-        _rank(tables, boxes[region], np.bool_(False), scratch, terms[region])
+        _rank(tables, effort.subsets, boxes[region], _PLAINLY, scratch, terms[region])
         _odds(tables.spaces.column, scratch.scores[0], out[region])
 
 
@@ -85,46 +98,57 @@ def recognize_batch(
     details: np.ndarray,
 ) -> None:
     """The whole cascade. An eigenspace that gets no full fit has NaN for those terms."""
-    appearance, column, search, window = (
-        tables.appearance,
-        tables.spaces.column,
-        scratch.search,
-        scratch.window,
-    )
-    plain, leading = scratch.scores[0], scratch.leading
+    search, subsets, column = scratch.search, effort.subsets, tables.spaces.column
     for region in range(len(boxes)):
         planes, layout, box = around.planes[region], around.layout[region], boxes[region]
-        look(appearance, planes, layout, box, window)
-        start_search(search, box, _rank(tables, box, np.bool_(False), scratch, terms[region]))
-        _choose_leaders(column, plain, effort.leaders, hints[region], leading)
+        look(tables.appearance, planes, layout, box, scratch.window)
+        start_search(search, box, _rank(tables, subsets, box, _ROBUSTLY, scratch, terms[region]))
+        _choose_leaders(column, scratch.scores[0], effort.leaders, hints[region], scratch.leading)
         if effort.window_rounds:
             while next_trial(search, box, effort.window_rounds):
-                look(appearance, planes, layout, search.trial, window)
-                score = _rank(tables, search.trial, np.bool_(True), scratch, terms[region])
-                for i in range(4):
-                    score -= _MOVE_COST * ((search.trial[i] - box[i]) / box[2 + i % 2]) ** 2
-                report_trial(search, score)
-            look(appearance, planes, layout, search.best, window)
-            _rank(tables, search.best, np.bool_(False), scratch, terms[region])
-            _choose_leaders(column, plain, effort.leaders, hints[region], leading)
+                look(tables.appearance, planes, layout, search.trial, scratch.window)
+                report_trial(
+                    search, box, _rank(tables, subsets, search.trial, _LEADERS, scratch, terms[region])
+                )
+            look(tables.appearance, planes, layout, search.best, scratch.window)
+            _rank(tables, subsets, search.best, _ROBUSTLY, scratch, terms[region])
+            _choose_leaders(column, scratch.scores[0], effort.leaders, hints[region], scratch.leading)
         _fit_leaders(tables, effort, scratch, terms[region], details[region])
         _odds(column, scratch.scores[1], out[region])
 
 
 @kernel
-def _rank(tables: Tables, box: np.ndarray, leaders_only: bool, scratch: Scratch, terms: np.ndarray) -> float:
-    """Plain scores of the current window. Returns the best object's lead over the best clutter."""
-    spaces, features = tables.spaces, scratch.window.features
-    background = log_background(tables.density, features, scratch.background[1], scratch.background[0])
+def _rank(
+    tables: Tables, subsets: Subsets, box: np.ndarray, way: int, scratch: Scratch, terms: np.ndarray
+) -> float:
+    """Rank the eigenspaces on the current window. Returns the best object's lead over the best clutter."""
+    spaces, features, weights = tables.spaces, scratch.window.features, tables.plain_weights
+    by_cell = scratch.background[0]
+    background = log_background(tables.density, features, scratch.background[1], by_cell)
     aspect = math.log(np.float64(box[2] / box[3]))
     best = clutter = -np.inf
     for space in range(len(terms)):
-        if leaders_only and not scratch.leading[space]:
+        first, last = 0, len(subsets.members) if way == _ROBUSTLY else 0
+        if way != _LEADERS:
+            scratch.hypothesis[space] = WHOLE
+        elif not scratch.leading[space]:
             continue
-        plain_terms(spaces, space, features, background, aspect, scratch.fit, terms[space])
+        elif scratch.hypothesis[space] != WHOLE:
+            first, last = scratch.hypothesis[space], scratch.hypothesis[space] + 1
+
+        own = terms[space]
+        plain_terms(spaces, space, features, background, aspect, scratch.fit, own)
         score = np.float64(spaces.log_prior[space])
         for term in range(PLAIN_TERMS):
-            score += tables.plain_weights[term] * terms[space, term]
+            score += weights[term] * own[term]
+        if first < last:
+            whole = own[PLAIN_FIT] + own[PLAIN_DISTANCE] + own[PLAIN_VOLUME]
+            hypothesis, saving = best_hypothesis(
+                spaces, subsets, space, first, last, by_cell, whole, scratch.fit
+            )
+            score += weights[PLAIN_FIT] * saving
+            if way == _ROBUSTLY:
+                scratch.hypothesis[space] = hypothesis
         scratch.scores[0, space] = score
         if spaces.column[space] < 0:
             clutter = max(clutter, score)
@@ -140,22 +164,22 @@ def _choose_leaders(
     """The best `count` objects, the best clutter, and the hinted label's best eigenspace."""
     for space in range(len(column)):
         leading[space] = False
-    for turn in range(-2, min(count, len(column))):
+    hinted = clutter = -1
+    for space in range(len(column)):
+        if column[space] < 0:
+            clutter = space if clutter < 0 or scores[space] > scores[clutter] else clutter
+        elif column[space] == hint:
+            hinted = space if hinted < 0 or scores[space] > scores[hinted] else hinted
+    for _ in range(min(count, len(column))):
         best = -1
         for space in range(len(column)):
-            wanted = column[space] < 0 if turn == -1 else column[space] >= 0
-            if turn == -2:
-                wanted = wanted and column[space] == hint
-            if wanted and not leading[space] and (best < 0 or scores[space] > scores[best]):
+            if column[space] >= 0 and not leading[space] and (best < 0 or scores[space] > scores[best]):
                 best = space
-        if best >= 0 and turn == -2:
-            hint = best
-        elif best >= 0:
+        if best >= 0:
             leading[best] = True
-        elif turn == -2:
-            hint = -1
-    if hint >= 0:
-        leading[hint] = True
+    for space in (hinted, clutter):
+        if space >= 0:
+            leading[space] = True
 
 
 @kernel
@@ -177,8 +201,8 @@ def _fit_leaders(
             continue
         plain_terms(spaces, space, scratch.window.features, background, aspect, fit, terms[space])
         node = full_terms(
-            spaces, nodes, space, cell_background, aspect, effort.subsets, effort.robust,
-            fit, scratch.costs, scratch.free_point, terms[space],
+            spaces, nodes, space, cell_background, aspect, effort.subsets, scratch.hypothesis[space],
+            effort.robust, fit, scratch.costs, scratch.free_point, terms[space],
         )  # fmt: skip
         full[space] = spaces.log_prior[space]
         for term in range(TERMS):

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..kernels import kernel
 from .nearest_line import Nodes, nearest_node, node_prior
-from .projection import Spaces, cell_errors, project, standardise
-from .robust_sampling import Fit, refit, sample_robustly, take_compatible
+from .projection import Spaces, heavy_tailed, project, standardise
+from .robust_sampling import OUTLIER_COST, Fit, Subsets, find_inliers, refit, take_compatible
 
 # Terms of the plain projection:
 IS_OBJECT = 0  # 1, or 0 for clutter
@@ -27,8 +27,6 @@ VOLUME = 8
 ASPECT = 9  # given the pose
 OUTLIERS = 10  # share of the cells
 PLAIN_TERMS, TERMS = 6, 11
-
-_OUTLIER_COST = 2.0  # log odds against a cell being an outlier
 
 
 @kernel
@@ -54,8 +52,8 @@ def plain_terms(
     constants = spaces.constants[space]
     out[IS_OBJECT] = spaces.column[space] >= 0
     out[BACKGROUND] = background * out[IS_OBJECT]
-    out[PLAIN_FIT] = constants[0] + _heavy_tailed(error, count) - background
-    out[PLAIN_DISTANCE] = _heavy_tailed(distance, len(point))
+    out[PLAIN_FIT] = constants[0] + heavy_tailed(error, count) - background
+    out[PLAIN_DISTANCE] = heavy_tailed(distance, len(point))
     out[PLAIN_VOLUME] = -constants[1] / 2
     out[PLAIN_ASPECT] = _log_aspect_prior(aspect - constants[2], constants[3])
 
@@ -67,7 +65,8 @@ def full_terms(
     space: int,
     background: np.ndarray,
     aspect: float,
-    subsets: np.ndarray,
+    subsets: Subsets,
+    hypothesis: int,
     robust: bool,
     fit: Fit,
     costs: np.ndarray,
@@ -83,15 +82,10 @@ def full_terms(
     typical = np.float32(channels + 3 * math.sqrt(2 * channels) if robust else np.inf)
     for cell in range(cells):
         # A cell that fits as well as most do is no outlier, however well the background explains it.
-        fit.limits[cell] = max(2 * (spaces.peaks[space, cell] - background[cell] + _OUTLIER_COST), typical)
+        fit.limits[cell] = max(2 * (spaces.peaks[space, cell] - background[cell] + OUTLIER_COST), typical)
         fit.keep[cell] = 1
     if robust:
-        for i in range(dimensions):
-            fit.pull[i] = 0
-            for j in range(dimensions):
-                fit.precision[i, j] = i == j
-        cell_errors(spaces.basis[space], fit.values, point, fit.residual, fit.errors)
-        sample_robustly(spaces, space, subsets, fit)
+        find_inliers(spaces, subsets, space, hypothesis, fit)
 
     for i in range(dimensions):
         free_point[i] = point[i]
@@ -106,22 +100,16 @@ def full_terms(
         distance += along * point[i]
 
     gain = kept = np.float32(0)
-    least = np.float32(-_OUTLIER_COST if robust else -np.inf)
+    least = np.float32(-OUTLIER_COST if robust else -np.inf)
     for cell in range(cells):
         gain += max(spaces.peaks[space, cell] - np.float32(0.5) * fit.errors[cell] - background[cell], least)
         kept += fit.keep[cell]
     out[FIT] = gain
-    out[DISTANCE] = _heavy_tailed(np.float32(distance), dimensions)
+    out[DISTANCE] = heavy_tailed(np.float32(distance), dimensions)
     out[VOLUME] = -volume / 2
     out[ASPECT] = _log_aspect_prior(aspect - nodes.aspects[space, node], nodes.aspect_spread[space])
     out[OUTLIERS] = 1 - kept / cells
     return node
-
-
-@kernel
-def _heavy_tailed(squared: float, dimensions: int) -> float:
-    """Log density of Student's kind: about -squared / 2 while that is typical, and far kinder beyond."""
-    return -dimensions * math.log1p(max(squared, 0.0) / dimensions)
 
 
 @kernel

@@ -24,7 +24,7 @@ class Options:
     appearance: Appearance = field(default_factory=Appearance)
     dimensions: int = 24
     universal: bool = False  # one basis for all classes; classes then cannot be added without the others
-    noise: float = 0.05  # floor under each feature's residual variance, as a share of the features' variance
+    noise: float = 0.2  # floor under each feature's residual variance, as a share of the features' variance
     degradation: Degradation = Degradation()
     nodes: int = 48  # scattered poses, or views without poses, are gathered into at most this many
     interpolation: int = 2  # manifold points for each step between neighbouring training poses

@@ -1,5 +1,6 @@
 """Plain projection onto an eigenspace, and the way back."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -67,3 +68,9 @@ def cell_errors(
         channel = residual[start:]
         for cell in range(cells):
             out[cell] += channel[cell] * channel[cell]
+
+
+@kernel
+def heavy_tailed(squared: float, dimensions: int) -> float:
+    """Log density of Student's kind: -squared / 2 where that is typical, and far kinder beyond."""
+    return -dimensions * (math.log((1 + max(squared, 0.0) / dimensions) / 2) + 0.5)

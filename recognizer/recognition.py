@@ -14,7 +14,7 @@ from .cropping import REACH, Surroundings, Window
 from .likelihood import PLAIN_TERMS, TERMS
 from .model import Model
 from .pictures import checked_box, checked_image, checked_mask
-from .robust_sampling import Fit, draw_subsets
+from .robust_sampling import Fit, Subsets
 from .tables import pack
 from .window_search import Search
 
@@ -59,6 +59,7 @@ class Explanation(NamedTuple):
 
 class _Mode(NamedTuple):
     tables: Tables
+    effort: Effort
     scratch: Scratch
 
 
@@ -78,12 +79,9 @@ class Recognizer:
         options = self.model.options
         self._appearance = options.appearance
         self._nearest_line = nearest_line
-        self._effort = Effort(
-            len(self.model.eigenspaces) if options.universal else options.leaders,
-            options.window_rounds if window_search else 0,
-            bool(robust_sampling),
-            draw_subsets(options.appearance.grid, options.hypotheses, np.random.default_rng(seed)),
-        )
+        self._window_search = window_search
+        self._robust_sampling = robust_sampling
+        self._seed = seed
         self._around = Surroundings.empty(options.appearance, _BATCH)
         self._modes: dict[bool, _Mode] = {}
         self._has_elevation = np.array([space.has_elevation for space in self.model.eigenspaces])
@@ -179,7 +177,7 @@ class Recognizer:
         mask = checked_mask(mask, pixels, "the image") if mask_step == 1 else mask
         boxes = checked_box(box, pixels, mask if mask_step == 1 else None, "the image")[None]
         space = int(self._run(pixels, boxes, mask, mask_step, None, full=True)[1][0, cascade.BEST_SPACE])
-        tables, scratch = self._mode(mask)
+        tables, _, scratch = self._mode(mask)
         residual = scratch.best_residual / tables.spaces.gain[space]
         expected = scratch.window.features[: len(residual)] - residual
         outliers = 255 * (1 - scratch.best_keep).reshape(self._appearance.grid, -1)
@@ -207,7 +205,7 @@ class Recognizer:
         *,
         full: bool,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        tables, scratch = self._mode(mask)
+        tables, effort, scratch = self._mode(mask)
         boxes = np.array(boxes, np.float32, order="C").reshape(-1, 4)
         count = len(boxes)
         hints = np.full(count, -1) if hints is None else np.array(hints, np.int64)
@@ -216,7 +214,7 @@ class Recognizer:
         scores = np.empty((count, len(self.model.labels) + 1), np.float32)
         details = np.empty((count, cascade.PARTS + len(self.model.parts)), np.float32)
         terms = np.empty((count, len(scratch.leading), TERMS), np.float32)
-        around, effort = self._around, self._effort
+        around = self._around
         for start in range(0, count, _BATCH):
             batch = slice(start, start + _BATCH)
             reach = REACH if full and effort.window_rounds else 0.0
@@ -227,7 +225,7 @@ class Recognizer:
                     terms[batch], scores[batch], details[batch],
                 )  # fmt: skip
             else:
-                cascade.rank_batch(tables, around, boxes[batch], scratch, terms[batch], scores[batch])
+                cascade.rank_batch(tables, effort, around, boxes[batch], scratch, terms[batch], scores[batch])
         return scores, details, terms
 
     def _mode(self, mask: np.ndarray | None) -> _Mode:
@@ -236,6 +234,13 @@ class Recognizer:
             tables = pack(self.model, silhouette=silhouette, nearest_line=self._nearest_line)
             spaces, k, features = tables.spaces.basis.shape
             cells = tables.appearance.grid**2
+            options, rng = self.model.options, np.random.default_rng(self._seed)
+            effort = Effort(
+                spaces if options.universal else options.leaders,
+                options.window_rounds if self._window_search else 0,
+                bool(self._robust_sampling),
+                Subsets.draw(tables.spaces, options.hypotheses if self._robust_sampling else 0, rng),
+            )
             scratch = Scratch(
                 Window.empty(tables.appearance),
                 Fit.empty(features, cells, k),
@@ -245,10 +250,11 @@ class Recognizer:
                 free_point=np.zeros(k, np.float32),
                 scores=np.zeros((2, spaces)),
                 leading=np.zeros(spaces, bool),
+                hypothesis=np.zeros(spaces, np.int64),
                 best_residual=np.zeros(features, np.float32),
                 best_keep=np.zeros(cells, np.float32),
             )
-            self._modes[silhouette] = _Mode(tables, scratch)
+            self._modes[silhouette] = _Mode(tables, effort, scratch)
         return self._modes[silhouette]
 
 

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels import kernel
-from .projection import Spaces, cell_errors, project
+from .projection import Spaces, cell_errors, heavy_tailed, project
+
+OUTLIER_COST = 2.0  # log odds against a cell being an outlier
+WHOLE = -1  # the hypothesis that nothing is hidden
 
 _SUBSET_SHARE = 0.45  # just under half, so that one subset lies clear of anything that hides a half
 _TRIM_FLOOR = 0.3  # share of the cells below which trimming stops
-_FEW_OUTLIERS = 0.08  # up to this share, the plain fit is near enough to grow from
 _MOST_GROWTH_STEPS = 3
 
 
@@ -27,46 +29,113 @@ class Fit(NamedTuple):
     pull: np.ndarray  # (k,) precision @ prior mean
     triangle: np.ndarray  # (k (k + 1) / 2,) scratch
     factor: np.ndarray  # (k, k) scratch
+    by_cell: np.ndarray  # (k + 1, cells) scratch
 
     @classmethod
     def empty(cls, features: int, cells: int, k: int) -> "Fit":
-        shapes = (features, features, cells, cells, cells, k, (k, k), k, k * (k + 1) // 2, (k, k))
+        shapes = (
+            features,
+            features,
+            cells,
+            cells,
+            cells,
+            k,
+            (k, k),
+            k,
+            k * (k + 1) // 2,
+            (k, k),
+            (k + 1, cells),
+        )
         return cls(*(np.zeros(shape, np.float32) for shape in shapes))
 
 
-def draw_subsets(grid: int, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Random subsets of the cells, (count, cells). Occluders are compact, so each is one side of a line."""
-    angles = 2 * np.pi * (np.arange(count) + rng.uniform(-0.15, 0.15, count)) / max(count, 1)
-    rows, columns = np.indices((grid, grid)).reshape(2, -1)
-    depth = np.outer(np.cos(angles), columns) + np.outer(np.sin(angles), rows)
-    return (depth.argsort(axis=1).argsort(axis=1) < _SUBSET_SHARE * grid * grid).astype(np.float32)
+class Subsets(NamedTuple):
+    """Random subsets of the cells. They are drawn once, so each least-squares problem is solved once."""
+
+    members: np.ndarray  # (hypotheses, cells) 1 or 0
+    solvers: np.ndarray  # (spaces, hypotheses, k, k) inverse of (Gram matrix + prior precision)
+    constants: np.ndarray  # (spaces, hypotheses) the part of the log evidence that no window changes
+
+    @classmethod
+    def draw(cls, spaces: Spaces, count: int, rng: np.random.Generator) -> "Subsets":
+        """Occluders are compact, so each subset is one side of a line, and the lines go all the way round."""
+        grid, k = math.isqrt(spaces.peaks.shape[1]), spaces.energy.shape[1]
+        angles = 2 * np.pi * (np.arange(count) + rng.uniform(-0.05, 0.05, count)) / max(count, 1)
+        rows, columns = np.indices((grid, grid)).reshape(2, -1)
+        depth = np.outer(np.cos(angles), columns) + np.outer(np.sin(angles), rows)
+        members = (depth.argsort(axis=1).argsort(axis=1) < _SUBSET_SHARE * grid * grid).astype(np.float32)
+        rows, columns = np.tril_indices(k)
+        matrices = np.zeros((len(spaces.grams), count, k, k))
+        matrices[..., rows, columns] = matrices[..., columns, rows] = members @ spaces.grams
+        matrices += np.eye(k)
+        constants = spaces.peaks @ members.T - np.linalg.slogdet(matrices)[1] / 2
+        constants -= OUTLIER_COST * (1 - members).sum(axis=1)
+        return cls(members, np.linalg.inv(matrices).astype(np.float32), constants.astype(np.float32))
 
 
 @kernel
-def sample_robustly(spaces: Spaces, space: int, subsets: np.ndarray, fit: Fit) -> None:
-    """From the plain projection in `fit`, find the inliers and their coefficients.
+def best_hypothesis(
+    spaces: Spaces,
+    subsets: Subsets,
+    space: int,
+    first: int,
+    last: int,
+    background: np.ndarray,
+    whole_evidence: float,
+    fit: Fit,
+) -> tuple[int, float]:
+    """Which of the subsets `first` to `last` describes the window most briefly, the rest being outliers.
 
-    Each subset gives a hypothesis. Only the one with the shortest description is trimmed and grown.
+    Returns it and the nats that it saves over the whole window, or `WHOLE` and 0.
     """
-    cells = len(fit.keep)
-    outliers = 0
-    for cell in range(cells):
-        outliers += fit.errors[cell] > fit.limits[cell]
-    if outliers > _FEW_OUTLIERS * cells:
-        best, best_saving = -1, _saving(fit.errors, fit.limits)
-        for index in range(len(subsets)):
+    by_cell, basis, cells = fit.by_cell, spaces.basis[space], len(fit.keep)
+    dimensions, channels = len(basis), len(fit.values) // cells
+    for row in range(dimensions + 1):
+        source, target = basis[row] if row < dimensions else fit.values, by_cell[row]
+        for cell in range(cells):
+            target[cell] = 0
+        for channel in range(channels):
+            start = np.uint64(channel * cells)
             for cell in range(cells):
-                fit.keep[cell] = subsets[index, cell]
-            refit(spaces, space, fit)
-            saving = _saving(fit.errors, fit.limits)
-            if saving > best_saving:
-                best, best_saving = index, saving
-        if best != len(subsets) - 1:
-            for cell in range(cells):
-                fit.keep[cell] = subsets[best, cell] if best >= 0 else 1
-            refit(spaces, space, fit)
-        while _trim(fit.errors, fit.limits, fit.keep):
-            refit(spaces, space, fit)
+                target[cell] += source[start + np.uint64(cell)] * fit.values[start + np.uint64(cell)]
+
+    best, best_saving = WHOLE, 0.0
+    projection, point = fit.pull, fit.factor[0]
+    for index in range(first, last):
+        members = subsets.members[index]
+        project(by_cell[:dimensions], members, projection)
+        project(subsets.solvers[space, index], projection, point)
+        error = distance = count = explained = np.float32(0)
+        for cell in range(cells):
+            error += members[cell] * by_cell[dimensions, cell]
+            explained += members[cell] * background[cell]
+            count += members[cell]
+        for i in range(dimensions):
+            error -= point[i] * (projection[i] + point[i])
+            distance += point[i] * point[i]
+        evidence = heavy_tailed(error, int(count) * channels) + heavy_tailed(distance, dimensions)
+        saving = evidence + subsets.constants[space, index] - explained - whole_evidence
+        if saving > best_saving:
+            best, best_saving = index, saving
+    return best, best_saving
+
+
+@kernel
+def find_inliers(spaces: Spaces, subsets: Subsets, space: int, hypothesis: int, fit: Fit) -> None:
+    """From the plain projection in `fit` and the best hypothesis, trim the kept cells and let them grow."""
+    cells, dimensions = len(fit.keep), len(fit.point)
+    for i in range(dimensions):
+        fit.pull[i] = 0
+        for j in range(dimensions):
+            fit.precision[i, j] = i == j
+    if hypothesis == WHOLE:
+        cell_errors(spaces.basis[space], fit.values, fit.point, fit.residual, fit.errors)
+    else:
+        for cell in range(cells):
+            fit.keep[cell] = subsets.members[hypothesis, cell]
+        refit(spaces, space, fit)
+    while _trim(fit.errors, fit.limits, fit.keep):
+        refit(spaces, space, fit)
     for _ in range(_MOST_GROWTH_STEPS):
         if take_compatible(fit.errors, fit.limits, fit.keep) <= cells // 32:
             break
@@ -116,15 +185,6 @@ def take_compatible(errors: np.ndarray, limits: np.ndarray, keep: np.ndarray) ->
         changes += compatible != keep[cell]
         keep[cell] = compatible
     return changes
-
-
-@kernel
-def _saving(errors: np.ndarray, limits: np.ndarray) -> float:
-    """Description length saved: what the compatible cells would have cost as outliers, less their error."""
-    total = np.float32(0)
-    for cell in range(len(errors)):
-        total += max(limits[cell] - errors[cell], np.float32(0))
-    return total
 
 
 @kernel

@@ -7,8 +7,9 @@ import numpy as np
 from ..kernels import kernel
 from .cropping import REACH
 
-FIRST_STEP = 0.06  # fraction of the box
+_FIRST_STEP = 0.06  # fraction of the box
 _LAST_STEP = 0.012
+_MOVE_COST = 30.0  # log odds for a window moved by its whole size, growing with the square
 
 # How each move changes x, y, width and height, in steps.
 _MOVES = np.array([[0, 1, 0, 0], [1, 0, 0, 0], [-0.7, -0.7, 1.4, 1.4], [-0.5, 0.5, 1, -1]], np.float32)
@@ -30,7 +31,7 @@ class Search(NamedTuple):
 def start_search(search: Search, box: np.ndarray, score: float) -> None:
     for i in range(4):
         search.best[i] = box[i]
-    search.state[0], search.state[1], search.state[2], search.state[3] = 0, FIRST_STEP, score, 0
+    search.state[0], search.state[1], search.state[2], search.state[3] = 0, _FIRST_STEP, score, 0
 
 
 @kernel
@@ -59,13 +60,14 @@ def next_trial(search: Search, box: np.ndarray, rounds: int) -> bool:
 
 
 @kernel
-def report_trial(search: Search, score: float) -> bool:
+def report_trial(search: Search, box: np.ndarray, score: float) -> None:
     """Move to the trial if it scores better, and then skip the step back."""
     state = search.state
+    for i in range(4):
+        score -= _MOVE_COST * ((search.trial[i] - box[i]) / box[2 + i % 2]) ** 2
     if score <= state[2]:
-        return False
+        return
     for i in range(4):
         search.best[i] = search.trial[i]
     state[0] += state[0] % 2
     state[2], state[3] = score, 1
-    return True

@@ -1,0 +1,1 @@
+"""The published experiments, repeated through the public API (docs/experiments.md)."""
