@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ..calibration import ZERO_CELSIUS_K
+from .colour import Grey
 from .picture import check_layout
 
 _COUNTS_PER_DEGREE = 64
@@ -13,7 +14,8 @@ _MAX_COUNT = 65535
 class Counts:
     """Converts the pictures of one source, all in the same way."""
 
-    def __init__(self, name: str, palette: str) -> None:
+    def __init__(self, palette: str) -> None:
+        self._from_colour = Grey(palette.lower())
         self._scale: tuple[float, float] | None = None
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
@@ -27,7 +29,12 @@ class Counts:
         return np.require(pixels, requirements=("C", "W", "A"))
 
     def _grey(self, colour: np.ndarray) -> np.ndarray:
-        return cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)
+        # No camera draws a palette in 16 bits: three such channels are counts, saved as colour.
+        return (
+            self._from_colour(colour)
+            if colour.dtype == np.uint8
+            else cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)
+        )
 
     def _sixteen_bits(self, pixels: np.ndarray) -> np.ndarray:
         if np.can_cast(pixels.dtype, np.uint16):

@@ -41,7 +41,7 @@ class LiveSource(Source):
         super().__init__(name)
         self.fps = options.fps
         self._options = options
-        self._clock, self._counts = LiveClock(), Counts(name, options.palette)
+        self._clock, self._counts = LiveClock(), Counts(options.palette)
         self._changed = threading.Condition()
         self._slot: tuple[Frame, float] | None = None
         self._health = Health(online=False)

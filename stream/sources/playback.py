@@ -53,7 +53,7 @@ class Playback(Source):
 
     def _read(self, pictures: Pictures) -> Generator[Frame, None, None]:
         options, clock = self._options, RecordedClock(self.fps)
-        counts = Counts(self.name, options.palette)
+        counts = Counts(options.palette)
         count = 0
         try:
             with closing(pictures):

@@ -10,6 +10,7 @@ from av.container import InputContainer
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from ...errors import InputError
+from .colour import COLOURED_SHARE, GREY_CHROMA
 from .picture import MAX_PIXELS, Clip, Picture, Pictures, check_size
 
 logger = logging.getLogger(__name__)
@@ -17,10 +18,6 @@ logger = logging.getLogger(__name__)
 DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS)}
 # FFmpeg would draw a text file as a video, and follow a playlist to other files.
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf", "concat", "hls", "dash"}
-# Encoders leave the chroma of grey video this far from neutral.
-_GREY_CHROMA = 6
-# Burnt-in text, boxes and logos colour less of a grey picture than this.
-_COLOURED_SHARE = 0.15
 # Video keeps black at 16 and white at 235.
 _FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
 
@@ -71,6 +68,7 @@ def decode(container: InputContainer, name: str) -> Pictures:
     stream.codec_context.options = dict(DECODER_OPTIONS)
     reformatter = VideoReformatter()
     began = warned = False
+    tolerance = COLOURED_SHARE
     for packet in container.demux(stream):
         try:
             frames = stream.decode(packet)
@@ -83,7 +81,9 @@ def decode(container: InputContainer, name: str) -> Pictures:
         for frame in frames:
             began = True
             check_size(frame.width, frame.height)
-            pixels = _pixels(frame, reformatter)
+            pixels = _pixels(frame, reformatter, tolerance)
+            # A dark scene in a palette is nearly grey, and must not flicker between the two readings.
+            tolerance = COLOURED_SHARE / 10 if pixels.ndim == 3 else COLOURED_SHARE
             yield Picture(np.rot90(pixels, frame.rotation // 90) if frame.rotation else pixels, frame.time)
 
 
@@ -102,17 +102,15 @@ def _open(path: Path) -> InputContainer:
     )
 
 
-def _pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> np.ndarray:
+def _pixels(frame: av.VideoFrame, reformatter: VideoReformatter, tolerance: float) -> np.ndarray:
+    """Brightness alone, with no conversion, if no more than a share `tolerance` of the frame is coloured."""
     layout = frame.format
     if layout.name == "gray":
         return _plane(frame, 0, "u1").copy()
     deep = layout.components[0].bits > 8
     sample = (">u2" if layout.is_big_endian else "<u2") if deep else "u1"
-    if (
-        layout.name.startswith(("gray", "yuv"))
-        and layout.components[0].bits <= 16
-        and _is_grey(frame, sample)
-    ):
+    planar = layout.name.startswith(("gray", "yuv")) and layout.components[0].bits <= 16
+    if planar and _is_grey(frame, sample, tolerance):
         if deep or frame.color_range == ColorRange.JPEG or layout.name.startswith("yuvj"):
             return _plane(frame, 0, sample).astype(sample[-2:])
         return cv2.LUT(_plane(frame, 0, sample), _FULL_RANGE)
@@ -120,12 +118,12 @@ def _pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> np.ndarray:
     return reformatter.reformat(frame, format=target, threads=1).to_ndarray()
 
 
-def _is_grey(frame: av.VideoFrame, sample: str) -> bool:
+def _is_grey(frame: av.VideoFrame, sample: str, tolerance: float) -> bool:
     scale = 1 << max(frame.format.components[0].bits - 8, 0)
     for index in range(1, min(len(frame.planes), 3)):
         chroma = _plane(frame, index, sample)[::8, ::8]
-        coloured = (chroma < (128 - _GREY_CHROMA) * scale) | (chroma > (128 + _GREY_CHROMA) * scale)
-        if np.count_nonzero(coloured) > _COLOURED_SHARE * chroma.size:
+        coloured = (chroma < (128 - GREY_CHROMA) * scale) | (chroma > (128 + GREY_CHROMA) * scale)
+        if np.count_nonzero(coloured) > tolerance * chroma.size:
             return False
     return True
 
