@@ -134,6 +134,13 @@ _PHRASES: dict[EventType, str] = {
 }
 
 
+class Unstored(Struct):
+    """The store in memory that has taken a camera's events while the disk failed."""
+
+    store: str
+    last_event: int
+
+
 class Status(_Message, tag="status", kw_only=True):
     """A camera's health, each second. Its last message of a run has the state "ended"."""
 
@@ -153,6 +160,7 @@ class Status(_Message, tag="status", kw_only=True):
     store: str
     first_event: int = 1
     last_event: int = 0
+    unstored: Unstored | None = None
     counts: Counts = {}
     error: str | None = None
     store_error: str | None = None

@@ -35,7 +35,9 @@ def read_table(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
 
 
-def convert_table(table: dict[str, Any], kind: type[T], path: Path) -> T:
+def convert_table(table: dict[str, Any], kind: type[T], path: Path, hidden: str = "") -> T:
+    """`hidden` is a level that the caller added to the table, and that errors must not mention."""
+
     def resolve(_: type, value: object) -> Path:
         if not isinstance(value, str):
             raise TypeError("Expected a path in quotes")
@@ -48,7 +50,7 @@ def convert_table(table: dict[str, Any], kind: type[T], path: Path) -> T:
         return convert()
     except msgspec.ValidationError as error:
         cause, _, where = str(error).replace("`key` in ", "").partition(" - at `$")
-        key = _name_place(table, where.rstrip("`"), convert)
+        key = _name_place(table, where.rstrip("`"), convert).replace(hidden, "")
         if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause):
             key, cause = f"{key}.{unknown[1]}".lstrip("."), f"unknown key `{unknown[1]}`"
         cause = cause.replace("Object missing required field", "missing key")

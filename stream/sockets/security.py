@@ -1,7 +1,6 @@
 """Every ZeroMQ socket is made here, so that none is open to the network by accident."""
 
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 import msgspec
@@ -57,8 +56,9 @@ class GuardedContext:
                 raise InputError(
                     f"{endpoint} is in use: stop the program that has it, or choose another port"
                 ) from None
+            cause = zmq.strerror(error.errno or 0)
             raise InputError(
-                f"cannot listen on {endpoint}: {zmq.strerror(error.errno)}; give an address of this machine"
+                f"cannot listen on {endpoint}: {cause}; give an address of this machine"
             ) from None
         return socket
 
@@ -81,7 +81,7 @@ class GuardedContext:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def _socket(self, kind: int, endpoint: Endpoint, options: dict[str, int | bytes]) -> zmq.Socket:
@@ -131,6 +131,6 @@ def _connect(socket: zmq.Socket, endpoint: Endpoint) -> zmq.Socket:
     except zmq.ZMQError as error:
         socket.close()
         raise InputError(
-            f"cannot connect to {endpoint}: {zmq.strerror(error.errno)}; check the address"
+            f"cannot connect to {endpoint}: {zmq.strerror(error.errno or 0)}; check the address"
         ) from None
     return socket

@@ -15,6 +15,7 @@ from ...errors import InputError
 
 # In the order of `irwatch --help`.
 COMMANDS = [
+    "demo",
     "run",
     "view",
     "listen",

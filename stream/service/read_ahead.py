@@ -1,0 +1,44 @@
+"""Decodes a recording's next frames while the current one is processed."""
+
+import queue
+import threading
+from collections.abc import Generator
+from contextlib import suppress
+
+from ..frame import Frame
+from ..sources import Source
+
+# Covers the slow decoding of a keyframe, and a frame with much to recognize.
+_FRAMES_AHEAD = 8
+_WAIT_SECONDS = 0.1
+
+
+def read_ahead(source: Source, stop: threading.Event) -> Generator[Frame, None, None]:
+    """The source's frames, and after them its error if it has one. Ends on `stop`, even if reading blocks."""
+    ahead: queue.Queue[Frame | Exception | None] = queue.Queue(_FRAMES_AHEAD)
+
+    def read() -> None:
+        try:
+            for frame in source:
+                ahead.put(frame)
+            ahead.put(None)
+        except Exception as error:
+            ahead.put(error)
+
+    reader = threading.Thread(target=read, name=f"reader {source.name}", daemon=True)
+    reader.start()
+    try:
+        while not stop.is_set():
+            with suppress(queue.Empty):
+                item = ahead.get(timeout=_WAIT_SECONDS)
+                if item is None:
+                    return
+                if isinstance(item, Exception):
+                    raise item
+                yield item
+    finally:
+        source.close()
+        with suppress(queue.Empty):  # Makes room, in case the reader is waiting for it.
+            while True:
+                ahead.get_nowait()
+        reader.join(timeout=1)
