@@ -19,21 +19,12 @@ from ..replay import reports
 from ..replay.album import Album
 from ..replay.runner import Outcome, Replay
 from ..replay.scores import MISSED, azimuth_error
-from ..simulator.scenario import Axis, Role
+from ..simulator.scenario import Role
 from ..simulator.scene import Scene
-from .real_scenes import PLACES, VEHICLES, Place, random_role, random_trip
+from .real_scenes import MESHES, PLACES, VEHICLES, Place, random_role, random_trip
 
 SETS = ("vehicles", "hidden", "meshes", "animals")
 _ANIMALS = ("dog", "sheep", "cattle")
-_MESHES: dict[str, tuple[float, Axis, Axis]] = {
-    "Ambulance.glb": (6.0, "+y", "+z"),
-    "NormalCar1.glb": (4.4, "+z", "+y"),
-    "SUV.glb": (4.7, "+z", "+y"),
-    "SchoolBus.glb": (10.5, "+y", "-x"),
-    "Tank.glb": (8.0, "+y", "-x"),
-    "tractor.obj": (4.0, "+y", "+z"),
-    "van.obj": (5.0, "+y", "+z"),
-}
 _VEHICLE_PX, _ANIMAL_PX = 32, 16
 _HIDDEN = 0.3
 _TRIP_SECONDS = 6.0
@@ -71,7 +62,7 @@ def _trips(data: Path, place: Place, name: str, count: int, rng: np.random.Gener
     first = int(rng.integers(100))
     for number in range(first, first + count):
         if name == "meshes":
-            file, (length_m, up, forward) = list(_MESHES.items())[number % len(_MESHES)]
+            file, (length_m, up, forward) = list(MESHES.items())[number % len(MESHES)]
             role = Role(
                 mesh=data / "meshes" / file, length_m=length_m, up=up, forward=forward, path_m=((0, 50),)
             )

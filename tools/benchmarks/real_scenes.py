@@ -10,9 +10,19 @@ import numpy as np
 
 from ...stream.rules.definitions import Point
 from ..simulator.camera import Camera
-from ..simulator.scenario import Background, Mounting, Role, Scenario, Scoring
+from ..simulator.scenario import Axis, Background, Mounting, Role, Scenario, Scoring
 
 VEHICLES = ("car", "suv", "pickup", "van", "truck", "bus", "tractor", "motorbike")
+# Length in metres, and the axes that point up and forward.
+MESHES: dict[str, tuple[float, Axis, Axis]] = {
+    "Ambulance.glb": (6.0, "+y", "+z"),
+    "NormalCar1.glb": (4.4, "+z", "+y"),
+    "SUV.glb": (4.7, "+z", "+y"),
+    "SchoolBus.glb": (10.5, "+y", "-x"),
+    "Tank.glb": (8.0, "+y", "-x"),
+    "tractor.obj": (4.0, "+y", "+z"),
+    "van.obj": (5.0, "+y", "+z"),
+}
 _MARGIN_PX = 6
 _FAR_PX = 20  # a trip that comes from afar begins where the actor is this long
 

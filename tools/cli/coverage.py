@@ -32,9 +32,9 @@ def coverage(
     """
     import cv2
 
+    from ...stream.service.outputs import check_outputs
     from ..replay.coverage import empty_stage, measure_coverage
     from ..replay.coverage_map import LEVELS, draw_coverage, share
-    from ..replay.outputs import prepare_outputs
     from ..replay.printing import new_progress
     from ..simulator.catalogue import make_actor
     from ..simulator.scenario import Background, Mounting, Role, Scenario, load_scenario, locating
@@ -53,7 +53,7 @@ def coverage(
     role = dict(zip(scenario.actor_names(), scenario.actors, strict=True)).get(actor)
     with locating(scene), new_progress() as progress:
         stage = Scene(empty_stage(scenario, role or Role(kind=make_actor(actor).name, path_m=((0, 0),))))
-        prepare_outputs([output], [scene, *stage.files])
+        check_outputs([], output, [scene, *stage.files])
         task = progress.add_task(actor)
         covered = measure_coverage(
             stage,

@@ -44,7 +44,9 @@ class Album:
         for report in step.reports:
             if report.verdict == "false":
                 self._note("false", report.found.track, f"false box of track {report.found.track}", step)
-        fullness = sum(moment.target.required for moment in step.moments)
+        width = step.detections.width
+        off_centre = (abs(2 * each.target.box[0] + each.target.box[2] - width) for each in step.moments)
+        fullness = sum(each.target.required for each in step.moments) - sum(off_centre) / (10 * width)
         if self._fullest is None or fullness > self._fullest[0]:
             self._fullest = fullness, step
 

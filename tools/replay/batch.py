@@ -9,12 +9,12 @@ from natsort import natsorted
 from rich.progress import Progress
 
 from ...errors import InputError
+from ...stream.service.outputs import check_outputs
 from ..simulator.scenario import Background, Scenario, load_scenario, locating
 from ..simulator.scene import Scene
 from . import reports
 from .album import Album
 from .baseline import compare
-from .outputs import prepare_outputs
 from .printing import new_progress, plain_console, print_summary, print_targets
 from .runner import Outcome, Replay, Step
 from .saving import SAVED_FILES, saving
@@ -42,7 +42,11 @@ def replay_all(
     for file in saved:
         if file.exists():
             raise InputError(f"{file} exists already; choose another folder for --save, or delete it")
-    prepare_outputs([outputs.html, outputs.json, outputs.junit, *saved], inputs)
+    written = [file for file in (outputs.html, outputs.json, outputs.junit) if file]
+    if len({file.resolve() for file in written}) < len(written):
+        raise InputError("--html, --json and --junit name the same file; give each its own")
+    for file in written:
+        check_outputs([], file, inputs)
 
     sections = []
     with new_progress() as progress:
@@ -61,7 +65,7 @@ def replay_all(
         reports.write_html(outputs.html, sections)
     console = plain_console()
     if len(outcomes) == 1:
-        print_targets(console, outcomes[0])
+        print_targets(console, outcomes[0].scores)
         console.print()
     print_summary(console, outcomes)
     return outcomes

@@ -16,6 +16,7 @@ from .runner import Replay, Step
 COLUMNS = 16
 _ROWS = 12
 _SMALLEST_PX = 4.0  # farther than where the actor is this small, there is nothing to try
+_MIN_IOU = 0.3  # the map asks whether the actor is seen, not how tight its box is
 _LEAD_IN_SECONDS = 1.5
 _LONGEST_LANE_SECONDS = 120.0
 
@@ -45,7 +46,7 @@ def empty_stage(scenario: Scenario, role: Role) -> Scenario:
         seconds=1.0,
         actors=(role,),
         background=structs.replace(background, labels=None, freeze=background.file is not None),
-        scoring=Scoring(min_iou=scenario.scoring.min_iou),
+        scoring=Scoring(min_iou=_MIN_IOU),
         expect=Expectations(),
     )
 
@@ -53,7 +54,7 @@ def empty_stage(scenario: Scenario, role: Role) -> Scenario:
 def measure_coverage(
     scene: Scene, *, towards: bool = False, on_lane: Callable[[int, int], object] = lambda done, total: None
 ) -> Coverage:
-    """Move the scene's one actor along each row of cells, or down each column, with a fresh pipeline."""
+    """Move the scene's one actor both ways along each row of cells, or down each column."""
     camera, performer = scene.camera, scene.cast[0]
     reach_m = max(performer.actor.size)
     far_m = min(camera.focal_px * reach_m / _SMALLEST_PX, 5000)
@@ -72,10 +73,10 @@ def measure_coverage(
 
 def _lanes_across(camera: Camera, edges: np.ndarray, reach_m: float) -> list[np.ndarray]:
     lanes = []
-    for number, row in enumerate((edges[:-1] + edges[1:]) / 2):
+    for row in (edges[:-1] + edges[1:]) / 2:
         x, y = camera.ground(camera.width, row)
-        start = (x + reach_m) * (1 if number % 2 else -1)
-        lanes.append(np.array([[start, y], [-start, y]]))
+        lane = np.array([[-x - reach_m, y], [x + reach_m, y]])
+        lanes += [lane, lane[::-1]]
     return lanes
 
 

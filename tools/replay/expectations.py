@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from msgspec import Struct, structs
+from msgspec import Struct, json, structs
 
 from ...stream.messages import Event
 from ..simulator.scenario import Absent, Expectations, ExpectedEvent, Found
@@ -175,7 +175,9 @@ def _seen_as(target: TargetScore) -> str:
 def _terms(table: Struct) -> str:
     """The keys that were set, much as the scenario spells them."""
     values = ((field.name, getattr(table, field.name), field.default) for field in structs.fields(table))
-    return ", ".join(f"{key} = {value}" for key, value, default in values if value != default)
+    return ", ".join(
+        f"{key} = {json.encode(value).decode()}" for key, value, default in values if value != default
+    )
 
 
 def _list(items: Iterable[object]) -> str:

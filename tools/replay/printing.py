@@ -9,6 +9,7 @@ from rich.table import Table
 
 from .reports import figure
 from .runner import Outcome
+from .scores import Scores
 
 
 def plain_console() -> Console:
@@ -31,9 +32,8 @@ def new_table(*headings: str, words: int = 1) -> Table:
     return table
 
 
-def print_targets(console: Console, outcome: Outcome) -> None:
+def print_targets(console: Console, scores: Scores) -> None:
     """What was found, beside the truth."""
-    scores = outcome.scores
     if scores.targets:
         table = new_table(
             "target",

@@ -6,7 +6,6 @@ from itertools import repeat
 
 from msgspec import Struct
 
-from ...recognizer import Model
 from ...stream.messages import Detections, Event
 from ...stream.pipeline import Pipeline
 from ...stream.rules import Rules
@@ -53,9 +52,8 @@ class Replay:
         self.name, self.scene = name, scene
         scenario = scene.scenario
         self.site: Site = load_site(scenario)
-        self._model = self.site.model or Model.default()
         ignore = [*scenario.scoring.ignore, *self.site.rules.ignore]
-        self.targets = Targets(scene, ignore, self._model.labels)
+        self.targets = Targets(scene, ignore, self.site.model.labels)
         self.matcher = Matcher(scenario.scoring.min_iou, ignore)
         labels = scenario.background.labels
         self.files = (*scene.files, *self.site.files, *([labels] if labels else []))
@@ -77,7 +75,7 @@ class Replay:
         return self.judge(shot, events + rules.finish())
 
     def pipeline(self) -> Pipeline:
-        return Pipeline(self.site.settings, model=self._model, camera="replay", run="replay")
+        return Pipeline(self.site.settings, model=self.site.model, camera="replay", run="replay")
 
     def judge(self, last: Shot, events: list[Event]) -> Outcome:
         """Score what the matcher has been given."""

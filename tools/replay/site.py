@@ -16,7 +16,7 @@ from ..simulator.scenario import ImpossibleValue, Scenario, SiteTable, blaming
 class Site:
     rules: CameraRules
     settings: Settings
-    model: Model | None
+    model: Model
     files: tuple[Path, ...]
 
 
@@ -28,7 +28,7 @@ def load_site(scenario: Scenario) -> Site:
         if table != SiteTable(config=table.config, camera=table.camera):
             raise ImpossibleValue("site.config", "give either a `config` or rules in place, not both")
         with blaming("site.config"):
-            config = load_config(table.config)
+            config = load_config(table.config, secrets=False)
         name = table.camera or (next(iter(config.cameras)) if len(config.cameras) == 1 else "")
         if name not in config.cameras:
             raise ImpossibleValue("site.camera", f"choose one of the cameras {', '.join(config.cameras)}")
@@ -42,6 +42,21 @@ def load_site(scenario: Scenario) -> Site:
             cause = f"there is no rule {event.rule!r}; the site has {', '.join(known) or 'none'}"
             raise ImpossibleValue(f"expect.events[{index}].rule", cause)
     with blaming("model"):
-        model = Model.load(model_file) if model_file else None
+        model = Model.load(model_file) if model_file else Model.default()
+    _check_names(scenario, model)
     settings = Settings(**structs.asdict(scenario.stages))
     return Site(rules, settings, model, tuple(file for file in (table.config, model_file) if file))
+
+
+def _check_names(scenario: Scenario, model: Model) -> None:
+    """A misspelt name is never reported, so an expectation of its absence would always hold."""
+    known = {
+        "category": {"vehicle", "person", "animal", "unknown", *model.categories},
+        "label": set(model.labels),
+    }
+    for table in ("found", "absent", "events"):
+        for index, expected in enumerate(getattr(scenario.expect, table) or ()):
+            for key, names in known.items():
+                if (name := getattr(expected, key, None)) not in (None, *names):
+                    cause = f"the model never says {name!r}; choose from {', '.join(sorted(names))}"
+                    raise ImpossibleValue(f"expect.{table}[{index}].{key}", cause)

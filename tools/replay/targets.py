@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
-import numpy as np
-
+from ...errors import InputError
 from ...stream.rules.definitions import Polygon
+from ...stream.rules.watch import Area
+from ..simulator.backdrop import Recording
 from ..simulator.catalogue import KINDS
 from ..simulator.scenario import blaming
 from ..simulator.scene import Scene, Shot
-from .labels import by_frame, read_labels
+from .labels import Label, by_frame, read_labels
 
 Box = tuple[float, float, float, float]
 
@@ -58,6 +58,7 @@ class Targets:
         ]
         with blaming("background.labels"):
             labels = read_labels(scenario.background.labels) if scenario.background.labels else []
+            _check_length(labels, scene)
         self._labels = by_frame(labels)
         self._real: dict[int, Identity] = {}
         known = {name.casefold(): name for name in types}
@@ -104,7 +105,20 @@ class Targets:
         )
 
 
+def _check_length(labels: list[Label], scene: Scene) -> None:
+    backdrop = scene.backdrop
+    if not labels or not isinstance(backdrop, Recording):
+        return
+    # A video's count is an estimate, so only a plain mismatch is refused.
+    frames = backdrop.frame_count and backdrop.first.index + backdrop.frame_count
+    if frames and labels[-1].frame > 1.1 * frames + 5:
+        raise InputError(
+            f"the labels run to frame {labels[-1].frame + 1}, but the recording has about {frames}; "
+            "give the recording that was labelled"
+        )
+
+
 def stands_in(box: Sequence[float], polygons: Sequence[Polygon]) -> bool:
     """Judged by the middle of the box's lower edge, as the rules do."""
     foot = (box[0] + box[2] / 2, box[1] + box[3])
-    return any(cv2.pointPolygonTest(np.array(each, np.float32), foot, False) >= 0 for each in polygons)
+    return any(Area(each).contains(foot) for each in polygons)

@@ -106,6 +106,8 @@ def open_footage(
             flicker=flicker,
             compressed=first.pixels.dtype == np.uint8 and first.calibration is None,
         )
+        if len(head) == 1 and background.labels:
+            raise ImpossibleValue("background.labels", f"{file} is one picture; labels go with a recording")
         if len(head) == 1:
             return Still(first, images[0], look, fps or _DEFAULT_FPS, source.files)
         rate = fps or source.fps or (len(head) - 1) / (head[-1].time - first.time)
