@@ -11,6 +11,7 @@ from .background import CellDensity, log_background
 from .cropping import Surroundings, Window, look
 from .likelihood import (
     DISTANCE,
+    FIT,
     OUTLIERS,
     PLAIN_DISTANCE,
     PLAIN_FIT,
@@ -19,6 +20,7 @@ from .likelihood import (
     TERMS,
     full_terms,
     plain_terms,
+    quick_terms,
 )
 from .nearest_line import Nodes, read_heats, read_pose
 from .projection import Spaces
@@ -28,7 +30,8 @@ from .window_search import Search, next_trial, report_trial, start_search
 # Columns of a region's details; the parts' heats follow.
 AZIMUTH, ELEVATION, HEAT, OCCLUDED, BEST_SPACE, PARTS = 4, 5, 6, 7, 8, 9
 
-# What `_rank` tries: each eigenspace whole, each with every subset, or each leader with its best subset.
+# What `_rank` tries: each eigenspace whole, each with every subset, or each leader with its best subset
+# and its nearest line.
 _PLAINLY, _ROBUSTLY, _LEADERS = np.arange(3)
 
 
@@ -102,14 +105,15 @@ def recognize_batch(
     for region in range(len(boxes)):
         planes, layout, box = around.planes[region], around.layout[region], boxes[region]
         look(tables.appearance, planes, layout, box, scratch.window)
-        start_search(search, box, _rank(tables, subsets, box, _ROBUSTLY, scratch, terms[region]))
+        _rank(tables, subsets, box, _ROBUSTLY, scratch, terms[region])
         _choose_leaders(column, scratch.scores[0], effort.leaders, hints[region], scratch.leading)
+        start_search(search, box)
         if effort.window_rounds:
+            report_trial(search, box, _rank(tables, subsets, box, _LEADERS, scratch, terms[region]))
             while next_trial(search, box, effort.window_rounds):
                 look(tables.appearance, planes, layout, search.trial, scratch.window)
-                report_trial(
-                    search, box, _rank(tables, subsets, search.trial, _LEADERS, scratch, terms[region])
-                )
+                score = _rank(tables, subsets, search.trial, _LEADERS, scratch, terms[region])
+                report_trial(search, box, score)
             look(tables.appearance, planes, layout, search.best, scratch.window)
             _rank(tables, subsets, search.best, _ROBUSTLY, scratch, terms[region])
             _choose_leaders(column, scratch.scores[0], effort.leaders, hints[region], scratch.leading)
@@ -122,33 +126,36 @@ def _rank(
     tables: Tables, subsets: Subsets, box: np.ndarray, way: int, scratch: Scratch, terms: np.ndarray
 ) -> float:
     """Rank the eigenspaces on the current window. Returns the best object's lead over the best clutter."""
-    spaces, features, weights = tables.spaces, scratch.window.features, tables.plain_weights
+    spaces, features = tables.spaces, scratch.window.features
+    weights = tables.full_weights if way == _LEADERS else tables.plain_weights
     by_cell = scratch.background[0]
     background = log_background(tables.density, features, scratch.background[1], by_cell)
     aspect = math.log(np.float64(box[2] / box[3]))
     best = clutter = -np.inf
     for space in range(len(terms)):
         first, last = 0, len(subsets.members) if way == _ROBUSTLY else 0
-        if way != _LEADERS:
-            scratch.hypothesis[space] = WHOLE
-        elif not scratch.leading[space]:
+        if way == _LEADERS and not scratch.leading[space]:
             continue
-        elif scratch.hypothesis[space] != WHOLE:
+        if way == _LEADERS and scratch.hypothesis[space] != WHOLE:
             first, last = scratch.hypothesis[space], scratch.hypothesis[space] + 1
 
         own = terms[space]
         plain_terms(spaces, space, features, background, aspect, scratch.fit, own)
-        score = np.float64(spaces.log_prior[space])
-        for term in range(PLAIN_TERMS):
-            score += weights[term] * own[term]
+        hypothesis, saving = WHOLE, 0.0
         if first < last:
             whole = own[PLAIN_FIT] + own[PLAIN_DISTANCE] + own[PLAIN_VOLUME]
             hypothesis, saving = best_hypothesis(
                 spaces, subsets, space, first, last, by_cell, whole, scratch.fit
             )
-            score += weights[PLAIN_FIT] * saving
-            if way == _ROBUSTLY:
-                scratch.hypothesis[space] = hypothesis
+        if way == _LEADERS:
+            quick_terms(spaces, tables.nodes, space, aspect, scratch.fit.point, scratch.costs, own)
+        else:
+            scratch.hypothesis[space] = hypothesis
+        score = spaces.log_prior[space] + saving * (
+            weights[PLAIN_FIT] + (weights[FIT] if way == _LEADERS else 0)
+        )
+        for term in range(len(weights)):
+            score += weights[term] * own[term]
         scratch.scores[0, space] = score
         if spaces.column[space] < 0:
             clutter = max(clutter, score)

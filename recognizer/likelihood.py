@@ -59,6 +59,27 @@ def plain_terms(
 
 
 @kernel
+def quick_terms(
+    spaces: Spaces,
+    nodes: Nodes,
+    space: int,
+    aspect: float,
+    point: np.ndarray,
+    costs: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Estimate the full terms from the plain ones in `out` and the node nearest to `point`, with no refit."""
+    node = nearest_node(nodes, space, point, aspect, costs)
+    misshape, spread = aspect - nodes.aspects[space, node], nodes.aspect_spread[space]
+    distance = costs[0, node] - nodes.volume[space, node] - (misshape / spread) ** 2
+    out[FIT] = out[PLAIN_FIT]
+    out[DISTANCE] = heavy_tailed(np.float32(distance), len(point))
+    out[VOLUME] = -(spaces.constants[space, 1] + nodes.volume[space, node]) / 2
+    out[ASPECT] = _log_aspect_prior(misshape, spread)
+    out[OUTLIERS] = 0
+
+
+@kernel
 def full_terms(
     spaces: Spaces,
     nodes: Nodes,

@@ -10,7 +10,8 @@ from .appearance import Appearance
 class Degradation:
     """How the extra copies of each training view are spoiled. Each limit applies in both directions."""
 
-    copies: int = 24  # at most; a class with many views needs and gets fewer
+    copies: int = 24  # of each view, at most
+    budget: int = 600  # copies for a whole class, at most: one with many views needs few
     shift: float = 0.04  # fraction of the box
     scale: float = 0.06  # fraction of the box, along each axis apart
     rotation_degrees: float = 5.0

@@ -86,7 +86,8 @@ def best_hypothesis(
 ) -> tuple[int, float]:
     """Which of the subsets `first` to `last` describes the window most briefly, the rest being outliers.
 
-    Returns it and the nats that it saves over the whole window, or `WHOLE` and 0.
+    Returns it and the nats that it saves over the whole window, or `WHOLE` and 0. The last subset's
+    coefficients are left in `fit`.
     """
     by_cell, basis, cells = fit.by_cell, spaces.basis[space], len(fit.keep)
     dimensions, channels = len(basis), len(fit.values) // cells
@@ -100,7 +101,7 @@ def best_hypothesis(
                 target[cell] += source[start + np.uint64(cell)] * fit.values[start + np.uint64(cell)]
 
     best, best_saving = WHOLE, 0.0
-    projection, point = fit.pull, fit.factor[0]
+    projection, point = fit.pull, fit.point
     for index in range(first, last):
         members = subsets.members[index]
         project(by_cell[:dimensions], members, projection)

@@ -162,7 +162,7 @@ def _calibrate(model: Model, probes: Sequence[View]) -> Calibration:
     truth = np.array([index[view.label] for view in probes])
     plain, full = (weights.copy() for weights in model.calibration)
     for masked in range(1 + model.options.appearance.silhouette):
-        for weights in (plain, full):  # in this order, because the plain weights steer the window search
+        for weights in (plain, full, full):  # the weights steer the window search, which changes the terms
             recognizer = Recognizer(replace(model, calibration=Calibration(plain, full)))
             terms = [
                 recognizer.evidence(
@@ -170,5 +170,6 @@ def _calibrate(model: Model, probes: Sequence[View]) -> Calibration:
                 )
                 for view in probes
             ]
-            weights[masked:] = fit_weights(np.concatenate(terms), column, truth, weights[masked])
+            guess = (model.calibration.full if weights is full else model.calibration.plain)[masked]
+            weights[masked:] = fit_weights(np.concatenate(terms), column, truth, guess)
     return Calibration(plain, full)

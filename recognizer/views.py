@@ -19,7 +19,6 @@ CLUTTER = "clutter"
 WHOLE_BODY = "body"
 
 _CONTEXT = 0.5  # kept on each side of a view's box, as a fraction of it
-_ENOUGH_SAMPLES = 600  # a class gets degraded copies until it has about this many
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +99,7 @@ def sample_views(
     views: Sequence[View], appearance: Appearance, degradation: Degradation, rng: np.random.Generator
 ) -> Samples:
     """Describe each view and its degraded copies. A view with no mask shows an empty silhouette."""
-    copies = min(degradation.copies, _ENOUGH_SAMPLES // len(views))
+    copies = min(degradation.copies, degradation.budget // len(views))
     surroundings, window = Surroundings.empty(appearance, 1), Window.empty(appearance)
     origin = np.repeat(np.arange(len(views)), 1 + copies)
     features = np.empty((len(origin), len(window.features)), np.float32)

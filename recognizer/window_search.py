@@ -28,10 +28,11 @@ class Search(NamedTuple):
 
 
 @kernel
-def start_search(search: Search, box: np.ndarray, score: float) -> None:
+def start_search(search: Search, box: np.ndarray) -> None:
+    """The first trial is the box itself."""
     for i in range(4):
-        search.best[i] = box[i]
-    search.state[0], search.state[1], search.state[2], search.state[3] = 0, _FIRST_STEP, score, 0
+        search.best[i] = search.trial[i] = box[i]
+    search.state[0], search.state[1], search.state[2], search.state[3] = 0, _FIRST_STEP, -np.inf, 0
 
 
 @kernel
@@ -70,4 +71,4 @@ def report_trial(search: Search, box: np.ndarray, score: float) -> None:
     for i in range(4):
         search.best[i] = search.trial[i]
     state[0] += state[0] % 2
-    state[2], state[3] = score, 1
+    state[2], state[3] = score, state[0] > 0
