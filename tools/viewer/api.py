@@ -219,7 +219,7 @@ class Api:
             service, camera = self._site.locate(query.camera)
             return [(service, msgspec.structs.replace(filter, camera=camera))]
         heard = [service for service in self._site.services if service.heard]
-        return [(service, filter) for service in heard or self._site.services]
+        return [(service, filter) for service in heard]
 
 
 def _route(method: str, folder: str, answer: Callable[..., Response]) -> Route:

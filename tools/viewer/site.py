@@ -110,7 +110,7 @@ class Site:
         problems = []
         for service in self.services:
             cameras = list(service.cameras.values())
-            if all(camera.state == "unreachable" for camera in cameras):
+            if not service.heard:
                 problems.append(
                     f"No contact with irwatch at {service.endpoint}: is it running, with this key?"
                 )

@@ -3,7 +3,7 @@
 import { get, latestOnly } from "./api.js";
 import { $, html, setText, svg, swatch, toast } from "./dom.js";
 import { cameraName, now, site } from "./site.js";
-import { CATEGORY_COLOURS, EVENT_TYPES, PALETTE, capital, plural } from "./wording.js";
+import { CATEGORY_COLOURS, EVENT_TYPES, PALETTE, capital, endOfMinute, plural } from "./wording.js";
 
 const HOUR = 3600;
 const DAY = 24 * HOUR;
@@ -15,8 +15,8 @@ const PERIODS = {
   month: { bars: 30, seconds: DAY, name: "day" },
 };
 const GROUPS = {
-  category: (row) => row.category ?? "camera",
-  label: (row) => row.label ?? row.category ?? "camera",
+  category: (row) => row.category ?? "no object",
+  label: (row) => row.label ?? row.category ?? "no object",
   type: (row) => EVENT_TYPES[row.type],
   rule: (row) => [row.rule ?? "no rule", row.direction].join(" ").trim(),
   camera: (row) => cameraName(row.camera),
@@ -26,16 +26,16 @@ let askedAt = 0;
 
 export const showCounts = latestOnly(async (isCurrent) => {
   askedAt = performance.now();
-  const { period: periodName, group, ...choices } = Object.fromEntries(new FormData(filter));
+  const { period: periodName, group, until, ...choices } = Object.fromEntries(new FormData(filter));
   const period = PERIODS[periodName];
-  const starts = barStarts(period);
+  const starts = barStarts(period, until ? endOfMinute(until) * 1000 - 1 : now());
   // Days are added up from hours, because some have 23 or 25.
-  const query = { ...choices, since: starts[0], bucket_seconds: Math.min(period.seconds, HOUR) };
+  const query = { ...choices, since: starts[0], until: endOfMinute(until), bucket_seconds: Math.min(period.seconds, HOUR) };
   const rows = await get("counts", query).catch((error) => toast(error.message));
   if (!rows || !isCurrent()) return;
 
   const series = toSeries(rows, GROUPS[group]);
-  setText($("#count-title"), `${plural(sum(rows), "event")}, by ${period.name}`);
+  setText($("#count-title"), `${plural(sum(rows), "event")}, a bar for every ${period.name}`);
   $("#legend").replaceChildren(...series.map(({ name, colour, rows }) => html("span", {}, swatch(colour), `${name} ${sum(rows)}`)));
   drawChart(series, starts, period);
   drawTotals(rows, ["category", "label"].includes(group) ? series : toSeries(rows, GROUPS.category));
@@ -44,9 +44,9 @@ export const showCounts = latestOnly(async (isCurrent) => {
 const sum = (rows) => rows.reduce((total, row) => total + row.count, 0);
 
 /** When each bar begins, in seconds, on the boundaries of local time. */
-function barStarts({ bars, seconds }) {
-  const midnight = new Date(new Date(now()).setHours(0, 0, 0, 0));
-  const last = midnight / 1000 + Math.floor((now() - midnight) / 1000 / seconds) * seconds;
+function barStarts({ bars, seconds }, end) {
+  const midnight = new Date(new Date(end).setHours(0, 0, 0, 0));
+  const last = midnight / 1000 + Math.floor((end - midnight) / 1000 / seconds) * seconds;
   return Array.from({ length: bars }, (_, index) => {
     const back = bars - 1 - index;
     return seconds === DAY ? new Date(midnight).setDate(midnight.getDate() - back) / 1000 : last - back * seconds;
@@ -104,7 +104,7 @@ function drawChart(series, starts, period) {
 }
 
 function drawTotals(rows, series) {
-  const what = (row) => [EVENT_TYPES[row.type], row.rule, row.direction].filter(Boolean).join(" ");
+  const what = (row) => [row.rule, EVENT_TYPES[row.type], row.direction].filter(Boolean).join(" · ");
   const lines = [...Map.groupBy(rows, (row) => `${cameraName(row.camera)}\n${what(row)}`)].sort(([a], [b]) => a.localeCompare(b));
   const members = series.map((one) => new Set(one.rows));
   const line = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell.toLocaleString())));

@@ -9,11 +9,15 @@ const PRE_ROLL_SECONDS = 5;
 const dialog = $("#event");
 const video = $("#event-clip");
 const form = $("#correction");
-const labels = new Set();
+// The labels met so far, each with its category.
+const labels = new Map();
 let shown = null;
 
 export function suggestLabels(entries) {
-  for (const { event, correction } of entries) labels.add(correction ?? event.object?.label);
+  for (const { event, correction } of entries) {
+    if (event.object?.label) labels.set(event.object.label, event.object.category);
+    if (correction && !labels.has(correction)) labels.set(correction, "");
+  }
 }
 
 export function openEvent(entry) {
@@ -30,7 +34,7 @@ export function openEvent(entry) {
 
   $("#event-media").hidden = !event.snapshot && event.clip === "none";
   $("#event-snapshot").hidden = $("#save-snapshot").hidden = !event.snapshot;
-  video.hidden = $("#save-clip").hidden = true;
+  video.hidden = $("#save-clip").hidden = $("#swap-media").hidden = true;
   $("#event-snapshot").removeAttribute("src");
   if (event.snapshot) {
     const source = address("snapshot", reference);
@@ -41,9 +45,10 @@ export function openEvent(entry) {
   form.hidden = !event.crop;
   form.elements.label.value = entry.correction ?? "";
   const categories = site.categories.filter((name) => name !== "unknown");
-  setOptions(form.elements.category, categories.map((name) => [name, capital(name)]));
-  form.elements.category.value = categories.includes(event.object?.category) ? event.object.category : categories[0];
-  $("#labels").replaceChildren(...[...labels].filter(Boolean).sort().map((label) => new Option(label)));
+  setOptions(form.elements.category, [["", "Choose…"], ...categories.map((name) => [name, capital(name)])]);
+  // Not the event's own category, which is as likely to be wrong as its label.
+  form.elements.category.value = "";
+  $("#labels").replaceChildren(...[...labels.keys()].sort().map((label) => new Option(label)));
   showCorrection(entry.correction ? `Corrected to ${entry.correction}.` : "");
 
   dialog.showModal();
@@ -68,10 +73,10 @@ const playClip = latestOnly(async (isCurrent, reference, event) => {
     video.src = URL.createObjectURL(clip);
     video.currentTime = Math.max(0, event.clip_offset - PRE_ROLL_SECONDS);
     fill($("#save-clip"), { href: video.src, download: `${event.camera}-${event.id}.mp4` });
-    video.hidden = $("#save-clip").hidden = false;
-    $("#event-snapshot").hidden = true;
+    $("#save-clip").hidden = false;
+    $("#swap-media").hidden = !event.snapshot;
+    showMedia(true);
     note(`The event is ${Math.round(event.clip_offset)} s into the clip.`);
-    video.play().catch(() => {}); // A phone that saves power waits for a tap instead.
   } catch (error) {
     note(error.message);
   }
@@ -82,6 +87,7 @@ async function correct(label, category) {
   try {
     const saved = await post("correction", { camera: entry.camera, id: entry.event.id, store: entry.event.store, label, category });
     entry.correction = saved.label;
+    if (category) labels.set(saved.label, category);
     showCorrection(label ? `Saved as ${saved.label}, for irwatch train, in ${saved.folder}` : "The correction is withdrawn.");
     dialog.dispatchEvent(new CustomEvent("corrected", { detail: entry }));
   } catch (error) {
@@ -94,6 +100,20 @@ function showCorrection(text, tone = "good") {
   $("#uncorrect").hidden = !shown.correction;
 }
 
+function showMedia(clip) {
+  video.hidden = !clip;
+  $("#event-snapshot").hidden = clip;
+  setText($("#swap-media"), clip ? "Show snapshot" : "Show clip");
+  if (clip) video.play().catch(() => {}); // A phone that saves power waits for a tap instead.
+  else video.pause();
+}
+
+$("#swap-media").onclick = () => showMedia(video.hidden);
+form.elements.label.oninput = ({ target }) => {
+  const label = target.value.trim().toLowerCase();
+  const category = labels.get(label) || label;
+  if ([...form.elements.category.options].some(({ value }) => value && value === category)) form.elements.category.value = category;
+};
 form.onsubmit = (event) => {
   event.preventDefault();
   correct(form.elements.label.value.trim(), form.elements.category.value);

@@ -4,7 +4,7 @@ import { address, get, latestOnly } from "./api.js";
 import { $, html, icon, setChildren, setOptions, setText, toast } from "./dom.js";
 import { openEvent, suggestLabels } from "./event.js";
 import { cameraName, now, site } from "./site.js";
-import { capital, clock, day } from "./wording.js";
+import { capital, clock, day, endOfMinute } from "./wording.js";
 
 const PAGE = 48;
 const filter = $("#event-filter");
@@ -23,8 +23,7 @@ const showLatest = latestOnly(async (isCurrent) => {
 
 const list = latestOnly(async (isCurrent, before) => {
   const { until, ...choices } = Object.fromEntries(new FormData(filter));
-  // "Up to 02:14" includes that minute.
-  const query = { ...choices, until: until && Date.parse(until) / 1000 + 60, limit: PAGE, before };
+  const query = { ...choices, until: endOfMinute(until), limit: PAGE, before };
   const page = await get("events", query).catch((error) => toast(error.message));
   if (!page || !isCurrent()) return;
   listed = before ? [...listed, ...page.events] : page.events;

@@ -5,7 +5,7 @@ import { $, fill, html, icon, setChildren, setText, svg, swatch, toast } from ".
 import { inView, screens } from "./pictures.js";
 import { site } from "./site.js";
 import { chooseTrack, isChosen, updateTrack } from "./track.js";
-import { CATEGORY_COLOURS, PALETTE } from "./wording.js";
+import { CATEGORY_COLOURS, PALETTE, capital } from "./wording.js";
 
 const STATES = {
   starting: ["Starting", "warn"],
@@ -24,7 +24,7 @@ class Tile {
     this.title = html("h2");
     this.state = html("span");
     this.rate = html("span", { class: "rate note" });
-    this.arm = html("button", { class: "quiet", click: () => this.toggleArming() }, icon("shield"), html("span"));
+    this.arm = html("button", { class: "quiet arm", click: () => this.toggleArming() }, icon("shield"), html("span"));
     this.enlarge = html("button", { class: "quiet", "aria-label": "Enlarge", "aria-pressed": false }, icon("enlarge"));
     this.enlarge.onclick = () => this.enlarge.setAttribute("aria-pressed", this.element.classList.toggle("enlarged"));
     this.canvas = html("canvas", { width: 640, height: 480 });
@@ -61,7 +61,7 @@ class Tile {
     const veils = {
       starting: "Starting…",
       online: frozen || !this.serial ? "Waiting for the picture…" : "",
-      offline: status.error ?? "The camera is offline",
+      offline: capital(status.error ?? "The camera is offline"),
       unreachable: "No contact with irwatch",
       ended: this.serial ? "" : "The source has ended",
     };
@@ -104,9 +104,23 @@ class Tile {
   }
 }
 
+/** Chooses the grid with the largest pictures in which all cameras are on screen at once, within reason. */
+function arrange(tiles, count) {
+  const [gap, frame, smallest] = [16, 98, 170];
+  const room = innerHeight - (tiles.getBoundingClientRect().top + scrollY);
+  const grids = [1, 2, 3, 4, 5].map((columns) => {
+    const byWidth = ((tiles.clientWidth + gap) / columns - gap) * 0.8;
+    const byHeight = Math.max(smallest, room / Math.ceil(count / columns) - gap - frame);
+    return { columns, height: Math.floor(Math.min(byWidth, byHeight)) };
+  });
+  const best = grids.slice(0, Math.max(1, count)).reduce((best, grid) => (grid.height >= best.height ? grid : best));
+  tiles.style.setProperty("--columns", best.columns);
+  tiles.style.setProperty("--picture-height", `${best.height}px`);
+}
+
 site.addEventListener("change", () => {
   const tiles = $("#tiles");
-  tiles.style.setProperty("--columns", Math.min(4, Math.ceil(Math.sqrt(site.cameras.length || 1))));
+  if (tiles.clientWidth) arrange(tiles, site.cameras.length);
   const update = (element, camera) => element.tile.update(camera);
   setChildren(tiles, site.cameras, (camera) => camera.key, (camera) => new Tile(camera.key).element, update);
   for (const screen of screens) if (!screen.canvas.isConnected) screens.delete(screen);

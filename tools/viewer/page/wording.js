@@ -32,6 +32,9 @@ export const clock = (timestamp) => new Date(timestamp * 1000).toLocaleTimeStrin
 
 export const day = (timestamp) => new Date(timestamp * 1000).toLocaleDateString([], { dateStyle: "full" });
 
+/** The timestamp for a date field, or null when it is empty. "Up to 02:14" includes that minute. */
+export const endOfMinute = (text) => (text ? Date.parse(text) / 1000 + 60 : null);
+
 const FACING = ["the camera", "front right", "right", "back right", "away", "back left", "left", "front left"];
 
 const warmth = (heat) => `${heat >= 0.5 ? "Warm" : "Cold"} (${percent(heat)})`;
