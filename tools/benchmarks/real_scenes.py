@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...stream.rules.definitions import Point
+from ...stream.rules.definitions import Point, Polygon
 from ..simulator.camera import Camera
 from ..simulator.scenario import Axis, Background, Mounting, Role, Scenario, Scoring
 
@@ -38,7 +38,7 @@ class Place:
 
     def scenario(self, data: Path, *, min_size_px: float = 12, **fields: Any) -> Scenario:
         """Whatever is reported on the real objects counts as neither right nor wrong."""
-        ignore = []
+        ignore: list[Polygon] = []
         for x, y, width, height in self.real_objects:
             left, right, bottom = x - _MARGIN_PX, x + width + _MARGIN_PX, y + height + _MARGIN_PX
             ignore.append([(left, y), (right, y), (right, bottom), (left, bottom)])

@@ -18,6 +18,7 @@ from ..replay.album import draw_step
 from ..replay.matching import Matcher, overlaps
 from ..replay.runner import Step
 from ..replay.targets import Identity, Target
+from ..simulator.scenario import Role
 from ..simulator.scene import Scene, Shot
 from .real_scenes import PLACES, VEHICLES, random_role, random_spot
 
@@ -57,7 +58,8 @@ def main() -> None:
 
 def _car_park(stage: Scene, count: int, rng: np.random.Generator) -> Shot:
     """Up to `count` vehicles at any heading and heat, each whole, large enough and clear of the others."""
-    roles, shot = [], next(stage.shots())
+    roles: list[Role] = []
+    shot = next(stage.shots())
     for _ in range(10 * count):
         role = random_role(str(rng.choice(VEHICLES)), rng)
         length_m = stage.recast(role, seconds=1).cast[0].actor.size[0]

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from ...errors import InputError
 
@@ -96,7 +97,7 @@ def _read(file: Path | zipfile.Path, where: str) -> list[Label]:
         file = found[0]
     if isinstance(file, Path):
         _check_size(file.stat().st_size, where)
-    listing = file.parent / "labels.txt"
+    listing = cast("Path | zipfile.Path", file.parent) / "labels.txt"
     names = None
     if listing.is_file():
         names = [line.strip() for line in _lines(listing, str(listing)) if line.strip()]
@@ -135,8 +136,10 @@ def _split(line: str) -> list[str]:
     # Spreadsheets that part columns by semicolons or tabs may write decimal commas.
     if re.search("[;\t]", line.strip()) and not re.search(",\t", line):
         fields = re.split("[;\t]", line.strip().replace(",", "."))
+    elif "," in line:
+        fields = next(csv.reader([line[:1000]]))
     else:
-        fields = line.split("," if "," in line else None)
+        fields = line.split()
     fields = [field.strip().strip('"').strip() for field in fields]
     while fields and not fields[-1]:
         fields.pop()
@@ -144,7 +147,7 @@ def _split(line: str) -> list[str]:
 
 
 def _is_header(fields: list[str]) -> bool:
-    return fields[0].lower().startswith("frame")
+    return fields[0].lower().startswith(("frame", "sep="))
 
 
 def _parse(fields: list[str], names: list[str] | None, spare_track: int) -> Label:

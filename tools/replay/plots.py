@@ -1,5 +1,6 @@
 """The numbers behind the HTML report's plots. Time runs from 0 to 1 across a plot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -29,7 +30,7 @@ class Curve:
 
 
 def timeline(matcher: Matcher, frames: int) -> list[Row]:
-    states = [
+    states: list[tuple[str, Sequence[tuple[int, str]]]] = [
         (who.name, [(moment.frame, _state(moment)) for moment in moments])
         for who, moments in matcher.moments.items()
     ]
@@ -57,7 +58,7 @@ def curves(matcher: Matcher, frames: int) -> list[Curve]:
                 360,
                 frames,
                 azimuths,
-                [(n, f.pose and f.pose.azimuth) for n, f in found],
+                [(n, f.pose.azimuth) for n, f in found if f.pose],
             ),
             _curve(f"{who.name}: heat", 1, frames, heats, [(n, f.heat) for n, f in found]),
         ]
@@ -79,7 +80,7 @@ def _state(moment: Moment) -> str:
     return "named" if who.category in (None, found.category) and who.label in (None, found.label) else "found"
 
 
-def _spans(marks: list[tuple[int, str]], frames: int) -> list[tuple[float, float, str]]:
+def _spans(marks: Sequence[tuple[int, str]], frames: int) -> list[tuple[float, float, str]]:
     spans = []
     # Frame minus position is constant along a run without gaps.
     for (_, state), run in groupby(enumerate(marks), lambda each: (each[1][0] - each[0], each[1][1])):

@@ -57,6 +57,11 @@ class Recording:
         with open_source(self.file, fps=self.forced_fps) as source:
             for frame in source:
                 if frame.index >= self.first.index:
+                    if frame.pixels.shape != self.first.pixels.shape:
+                        cause = (
+                            f"{self.file} changes size at {frame.time:.1f} s; end the scenario before then"
+                        )
+                        raise ImpossibleValue("background.file", cause)
                     time, index = frame.time - self.first.time, frame.index - self.first.index
                     yield replace(frame, time=time, index=index), frame.pixels.astype(np.float32)
 

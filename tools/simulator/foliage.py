@@ -48,7 +48,8 @@ class Tree:
         self._flutter = [reach * smooth_noise(up.shape, max(height_px / 8, 2), rng) for _ in range(3)]
 
     def sprite(self, time: float) -> Sprite:
-        radiance, coverage = self._radiance, self._coverage
+        radiance: np.ndarray = self._radiance
+        coverage = self._coverage
         if self._wind:
             time += 10 * self._phase
             gust = self._wind * (0.7 + 0.3 * math.sin(0.37 * time))

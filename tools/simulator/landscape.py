@@ -10,6 +10,7 @@ from .radiometry import Environment
 from .textures import polygon_mask, smooth_noise
 
 _ROAD_HALF_WIDTH_M = 2.6
+_ROAD_BEYOND_M = 60.0
 _WHEEL_TRACK_M = 0.8
 _WOOD_RANGE_M = 400.0
 _WOOD_HEIGHT_M = 12.0
@@ -75,6 +76,8 @@ def _strips(camera: Camera, roads: Sequence[np.ndarray], offset_m: float, half_m
         line = road[np.linspace(0, len(road) - 1, 60).astype(int)]
         along = np.gradient(line, axis=0)
         along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-9)
+        # The road goes on beyond the trip.
+        line[[0, -1]] += along[[0, -1]] * [[-_ROAD_BEYOND_M], [_ROAD_BEYOND_M]]
         sideways = along[:, ::-1] * (1, -1)
         edges = np.stack([line + sideways * (offset_m + side * half_m) for side in (-1, 1)])
         edges[..., 1] = np.maximum(edges[..., 1], 0.5)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .actor import HEAT_PARTS, Actor
+from .actor import HEAT_PARTS, Actor, part_heat
 from .camera import Camera
 from .catalogue import make_actor
 from .radiometry import Environment
@@ -45,11 +45,15 @@ def cast_role(role: Role, name: str, key: str, camera: Camera, environment: Envi
     actor = _make_actor(role, key)
     with blaming(f"{key}.path"):
         points = np.array(role.path_m or [camera.ground(*point) for point in role.path or ()], float)
-    heat = role.heat if isinstance(role.heat, dict) else dict.fromkeys(HEAT_PARTS, role.heat)
+    if isinstance(role.heat, dict):
+        heat = np.zeros(len(HEAT_PARTS))
+        heat[[HEAT_PARTS.index(part) for part in role.heat]] = list(role.heat.values())
+    else:
+        heat = part_heat(role.heat)
     route = Route(
         points,
         (role.speed_kmh or _USUAL_KMH.get(actor.category, _USUAL_VEHICLE_KMH)) / 3.6,
-        np.array([heat.get(part, 0.0) for part in HEAT_PARTS]),
+        heat,
         halts=[Halt(stop.point - 1, stop.seconds, stop.engine == "on") for stop in role.stops],
         turn_m=actor.size[0] / 3,
         heading=role.heading_degrees,

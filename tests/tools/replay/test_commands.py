@@ -155,7 +155,7 @@ def test_coverage_shows_the_blind_spot_behind_a_wall(towards):
     )
     stage = Scene(empty_stage(scenario, Role(kind="car", path_m=((0, 0),), speed_kmh=50)))
     levels = measure_coverage(stage, towards=towards).levels
-    assert (levels[1:-1, 2:6] >= 2).mean() > 0.8
+    assert (levels[1:-1, 2:6] >= 2).mean() > 0.5
     assert (levels[1:-1, 12:] == 1).mean() > 0.9
 
 

@@ -4,6 +4,8 @@ import tracemalloc
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from irwatch.errors import InputError
 from irwatch.stream import Recorder
@@ -12,7 +14,7 @@ from irwatch.tools.simulator import footage_measures
 from irwatch.tools.simulator.camera import Camera
 from irwatch.tools.simulator.perspective import height_px, mount_camera
 from irwatch.tools.simulator.playback import open_scenario
-from irwatch.tools.simulator.scenario import MarkedPerson, Mounting, load_scenario
+from irwatch.tools.simulator.scenario import MarkedPerson, Mounting, Planting, Role, Scenario, load_scenario
 from irwatch.tools.simulator.scene import Scene
 from irwatch.tools.simulator.sensor import add_noise, blur
 
@@ -194,3 +196,27 @@ def test_foliage_and_actors_over_a_real_still(scene, real_data, background):
     shot = next(played.shots())
     changed = np.abs(shot.frame.pixels - played.backdrop.levels) > played.backdrop.look.levels_per_kelvin
     assert 0.002 < changed.mean() < 0.4
+
+
+@given(
+    tilt=st.floats(-45, 89),
+    fov=st.floats(1, 150),
+    height=st.floats(0.2, 1000),
+    path=st.lists(st.tuples(st.floats(-200, 200), st.floats(-200, 200)), min_size=1, max_size=3),
+    in_metres=st.booleans(),
+    tree=st.floats(0.2, 60),
+)
+def test_any_geometry_plays_or_is_refused_by_name(tilt, fov, height, path, in_metres, tree):
+    scenario = Scenario(
+        seconds=2,
+        fps=1,
+        camera=Mounting(height, tilt, fov, size=(48, 32)),
+        actors=(Role(kind="bicycle", **{"path_m" if in_metres else "path": tuple(path)}),),
+        trees=(Planting((20, 31), tree),),
+    )
+    try:
+        shots = list(Scene(scenario).shots())
+    except InputError as error:
+        assert "horizon" in str(error)
+    else:
+        assert all(0 < each.inside <= 1 + 1e-9 for shot in shots for each in shot.sightings)
