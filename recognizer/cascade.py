@@ -8,6 +8,7 @@ import numpy as np
 from ..kernels import kernel
 from .appearance import Appearance
 from .background import CellDensity, log_background
+from .borrowing import borrowing_kernel
 from .cropping import Surroundings, Window, look
 from .likelihood import (
     DISTANCE,
@@ -62,7 +63,7 @@ class Scratch(NamedTuple):
     fit: Fit
     search: Search
     background: np.ndarray  # (2, cells): log density, scratch
-    costs: np.ndarray  # (2, nodes)
+    costs: np.ndarray  # (2, rows x nodes)
     free_point: np.ndarray  # (k,)
     scores: np.ndarray  # (2, spaces): plain, full
     leading: np.ndarray  # (spaces,) bool
@@ -71,7 +72,7 @@ class Scratch(NamedTuple):
     best_keep: np.ndarray  # (cells,)
 
 
-@kernel
+@borrowing_kernel
 def rank_batch(
     tables: Tables,
     effort: Effort,
@@ -88,7 +89,7 @@ def rank_batch(
         _odds(tables.spaces.column, scratch.scores[0], out[region])
 
 
-@kernel
+@borrowing_kernel
 def recognize_batch(
     tables: Tables,
     effort: Effort,
@@ -115,8 +116,9 @@ def recognize_batch(
                 score = _rank(tables, subsets, search.trial, _LEADERS, scratch, terms[region])
                 report_trial(search, box, score)
             look(tables.appearance, planes, layout, search.best, scratch.window)
-            _rank(tables, subsets, search.best, _ROBUSTLY, scratch, terms[region])
-            _choose_leaders(column, scratch.scores[0], effort.leaders, hints[region], scratch.leading)
+            if effort.window_rounds > 1:  # one round moves too little to change the leaders
+                _rank(tables, subsets, search.best, _ROBUSTLY, scratch, terms[region])
+                _choose_leaders(column, scratch.scores[0], effort.leaders, hints[region], scratch.leading)
         _fit_leaders(tables, effort, scratch, terms[region], details[region])
         _odds(column, scratch.scores[1], out[region])
 
@@ -156,7 +158,7 @@ def _rank(
         )
         for term in range(len(weights)):
             score += weights[term] * own[term]
-        scratch.scores[0, space] = score
+        scratch.scores[int(way == _LEADERS), space] = score
         if spaces.column[space] < 0:
             clutter = max(clutter, score)
         else:
@@ -197,9 +199,9 @@ def _fit_leaders(
     spaces, nodes, fit, box = tables.spaces, tables.nodes, scratch.fit, scratch.search.best
     plain, full, cell_background = scratch.scores[0], scratch.scores[1], scratch.background[0]
     aspect = math.log(np.float64(box[2] / box[3]))
-    background = np.float32(0)
-    for cell in range(len(cell_background)):
-        background += cell_background[cell]
+    background = log_background(
+        tables.density, scratch.window.features, scratch.background[1], cell_background
+    )
     best = -1
     for space in range(len(terms)):
         if not scratch.leading[space]:

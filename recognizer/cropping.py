@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import InputError
 from ..kernels import kernel
 from .appearance import Appearance, describe
+from .borrowing import borrowing_kernel
 
 REACH = 0.25  # how far a searched window's edge may lie outside its box, as a fraction of the box
 _MAX_SAMPLES = 4  # along a side of a bin; wider bins are sampled evenly
@@ -27,7 +28,7 @@ class Surroundings(NamedTuple):
 
     @classmethod
     def empty(cls, appearance: Appearance, regions: int) -> "Surroundings":
-        side = math.ceil(2 * appearance.size * (1 + 2 * REACH)) + 8
+        side = _side(appearance)
         return cls(np.zeros((regions, 2, side, side), np.float32), np.zeros((regions, 2, 3), np.int64))
 
     def cut(
@@ -55,7 +56,7 @@ class Window(NamedTuple):
     features: np.ndarray
     taps: np.ndarray  # (2, size) first bin under each patch pixel, along x and y
     weights: np.ndarray  # (2, size, 3)
-    row: np.ndarray
+    rows: np.ndarray  # (size, bins) after resampling along y
     work: np.ndarray
 
     @classmethod
@@ -66,17 +67,17 @@ class Window(NamedTuple):
             np.zeros(appearance.channels * appearance.grid**2, np.float32),
             np.zeros((2, size), np.uint32),
             np.zeros((2, size, 3), np.float32),
-            np.zeros(4 * size + 8, np.float32),
+            np.zeros((size, _side(appearance)), np.float32),
             appearance.workspace(),
         )
 
 
-@kernel
+@borrowing_kernel
 def look(
     appearance: Appearance, planes: np.ndarray, layout: np.ndarray, box: np.ndarray, window: Window
 ) -> None:
     """Resample one region's surroundings under `box` (x, y, width, height) and describe the result."""
-    size, taps, weights, row = appearance.size, window.taps, window.weights, window.row
+    size, taps, weights, rows = appearance.size, window.taps, window.weights, window.rows
     for axis in range(2):
         origin, step, bins = layout[axis, 0], layout[axis, 1], layout[axis, 2]
         start = (box[axis] - appearance.margin * box[axis + 2] - origin) / step
@@ -96,16 +97,22 @@ def look(
             upper, middle, lower = planes[plane, top], planes[plane, top + 1], planes[plane, top + 2]
             first_weight, second_weight, third_weight = weights[1, y, 0], weights[1, y, 1], weights[1, y, 2]
             for x in range(layout[0, 2]):
-                row[x] = first_weight * upper[x] + second_weight * middle[x] + third_weight * lower[x]
-            out = window.patches[plane, y]
-            for x in range(size):
-                left = np.int64(taps[0, x])
-                out[x] = (
-                    weights[0, x, 0] * row[left]
-                    + weights[0, x, 1] * row[left + 1]
-                    + weights[0, x, 2] * row[left + 2]
+                rows[y, x] = first_weight * upper[x] + second_weight * middle[x] + third_weight * lower[x]
+        for x in range(size):
+            left = np.int64(taps[0, x])
+            first_weight, second_weight, third_weight = weights[0, x, 0], weights[0, x, 1], weights[0, x, 2]
+            for y in range(size):
+                window.patches[plane, y, x] = (
+                    first_weight * rows[y, left]
+                    + second_weight * rows[y, left + 1]
+                    + third_weight * rows[y, left + 2]
                 )
     describe(appearance, window.patches[0], window.patches[1], window.work, window.features)
+
+
+def _side(appearance: Appearance) -> int:
+    """The most bins that `_lay_out` can ask for."""
+    return math.ceil(2 * appearance.size * (1 + 2 * REACH)) + 8
 
 
 def _read_only(image: np.ndarray) -> np.ndarray:

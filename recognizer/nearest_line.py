@@ -15,6 +15,7 @@ import numpy as np
 
 from ..kernels import kernel
 from .nearest_points import group_means
+from .projection import add_combination, project
 
 MID_HEAT = 0.5
 HEAT_SPREAD = 0.5  # deviation of the prior: a line reaches well past cold and warm, but not for ever
@@ -29,7 +30,7 @@ class Nodes(NamedTuple):
 
     count: np.ndarray  # (spaces,)
     metric: np.ndarray  # (spaces, k, k) inverse of the shared covariance
-    rows: np.ndarray  # (spaces, 1 + lines + rank, k, nodes); the first is metric @ anchor
+    rows: np.ndarray  # (spaces, k, 1 + lines + rank, nodes); the first row is metric @ anchor
     shifts: np.ndarray  # (spaces, 1 + lines + rank, nodes) each row's product with the anchor
     volume: np.ndarray  # (spaces, nodes) log determinant of the covariance, lines included
     aspects: np.ndarray  # (spaces, nodes)
@@ -86,18 +87,16 @@ def nearest_node(nodes: Nodes, space: int, point: np.ndarray, aspect: float, cos
     """The likeliest node. `costs[0]` gets -2 log likelihood at every node; `costs[1]` is scratch."""
     count, dimensions = nodes.count[space], len(point)
     cost, product = costs[0], costs[1]
+    project(nodes.metric[space], point, product)
     length = np.float32(0)
     for i in range(dimensions):
-        for j in range(dimensions):
-            length += point[i] * nodes.metric[space, i, j] * point[j]
-    for row in range(nodes.rows.shape[1]):
-        rows, shifts = nodes.rows[space, row], nodes.shifts[space, row]
-        for n in range(count):
-            product[n] = 0
-        for i in range(0, dimensions, 4):
-            a, b, c, d = point[i], point[i + 1], point[i + 2], point[i + 3]
-            for n in range(count):
-                product[n] += a * rows[i, n] + b * rows[i + 1, n] + c * rows[i + 2, n] + d * rows[i + 3, n]
+        length += point[i] * product[i]
+    rows = nodes.rows[space].reshape(dimensions, nodes.shifts[space].size)
+    for n in range(rows.shape[1]):
+        product[n] = 0
+    add_combination(rows, point, np.float32(1), product)
+    for row in range(nodes.shifts.shape[1]):
+        product, shifts = costs[1, row * nodes.shifts.shape[2] :], nodes.shifts[space, row]
         if row == 0:
             target, tightness = np.float32(aspect), np.float32(1) / nodes.aspect_spread[space]
             for n in range(count):
@@ -127,15 +126,15 @@ def node_prior(
     """The node as a Gaussian: distance(a) = a . precision a - 2 a . pull + the value returned."""
     dimensions = len(pull)
     for i in range(dimensions):
-        pull[i] = nodes.rows[space, 0, i, node]
+        pull[i] = nodes.rows[space, i, 0, node]
         for j in range(dimensions):
             precision[i, j] = nodes.metric[space, i, j]
     constant = np.float64(nodes.shifts[space, 0, node])
-    for index in range(1, nodes.rows.shape[1]):
+    for index in range(1, nodes.shifts.shape[1]):
         shift = nodes.shifts[space, index, node]
         constant -= shift * shift
         for i in range(dimensions):
-            row[i] = nodes.rows[space, index, i, node]
+            row[i] = nodes.rows[space, i, index, node]
         for i in range(dimensions):
             value = row[i]
             pull[i] -= shift * value
@@ -179,7 +178,7 @@ def read_heats(nodes: Nodes, space: int, node: int, point: np.ndarray, out: np.n
         for line in range(nodes.heat_slopes.shape[3]):
             along = -nodes.shifts[space, 1 + line, node]
             for i in range(len(point)):
-                along += nodes.rows[space, 1 + line, i, node] * point[i]
+                along += nodes.rows[space, i, 1 + line, node] * point[i]
             heat += nodes.heat_slopes[space, node, part, line] * along
         shown = nodes.heat_errors[space, node, part] < _LARGEST_HEAT_ERROR
         out[part] = min(max(heat, 0.0), 1.0) if shown else np.nan

@@ -50,17 +50,23 @@ def project(basis: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
+def add_combination(basis: np.ndarray, point: np.ndarray, sign: float, out: np.ndarray) -> None:
+    """out += sign * point @ basis, four rows at a time."""
+    for row in range(0, len(basis), 4):
+        a, b, c, d = point[row], point[row + 1], point[row + 2], point[row + 3]
+        first, second, third, fourth = basis[row], basis[row + 1], basis[row + 2], basis[row + 3]
+        for i in range(len(first)):
+            out[i] += sign * (a * first[i] + b * second[i] + c * third[i] + d * fourth[i])
+
+
+@kernel
 def cell_errors(
     basis: np.ndarray, values: np.ndarray, point: np.ndarray, residual: np.ndarray, out: np.ndarray
 ) -> None:
     """residual = values - point @ basis; out = its squares, summed over each cell's channels."""
     for i in range(basis.shape[1]):
         residual[i] = values[i]
-    for row in range(0, len(basis), 4):
-        a, b, c, d = point[row], point[row + 1], point[row + 2], point[row + 3]
-        first, second, third, fourth = basis[row], basis[row + 1], basis[row + 2], basis[row + 3]
-        for i in range(len(first)):
-            residual[i] -= a * first[i] + b * second[i] + c * third[i] + d * fourth[i]
+    add_combination(basis, point, np.float32(-1), residual)
     cells = len(out)
     for cell in range(cells):
         out[cell] = 0

@@ -246,7 +246,7 @@ class Recognizer:
                 Fit.empty(features, cells, k),
                 Search.empty(),
                 background=np.zeros((2, cells), np.float32),
-                costs=np.zeros((2, tables.nodes.volume.shape[1]), np.float32),
+                costs=np.zeros((2, max(tables.nodes.shifts[0].size, k)), np.float32),
                 free_point=np.zeros(k, np.float32),
                 scores=np.zeros((2, spaces)),
                 leading=np.zeros(spaces, bool),

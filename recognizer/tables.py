@@ -114,7 +114,7 @@ def _nodes(space: Eigenspace, turn: np.ndarray, parts: Sequence[str], lines: int
     return {
         "count": np.array(len(node)),
         "metric": turn.T @ turn,
-        "rows": (rows @ turn).transpose(1, 2, 0),
+        "rows": (rows @ turn).transpose(2, 1, 0),
         "shifts": np.einsum("nrk,nk->rn", rows, anchors),
         "volume": volume[node],
         "aspects": space.aspects[node],
