@@ -37,6 +37,7 @@ class CameraLink:
         self._connected = threading.Event()
         self._acknowledged: deque[int] = deque(maxlen=1000)
         self._progress = threading.Condition()
+        self._snapshot_in_flight: bytes | None = None
         self._states: dict[str, str] = {}
         self._status_due = 0.0
         self._status_lock = threading.Lock()
@@ -57,10 +58,9 @@ class CameraLink:
 
     def send_event(self, event: Event, snapshot: bytes | None, stopping: threading.Event) -> bool:
         """Returns when the broker has acknowledged it, or with False on `stopping`."""
-        # The picture goes first, to be there when the phone rings. It is sent only once: if it is too
-        # large for the broker, repeating it would hold up every alarm.
-        if snapshot:
-            self._retain("snapshot", snapshot)
+        # The picture goes first, to be there when the phone rings. Without one, the last must not stay.
+        self._snapshot_in_flight = snapshot
+        self._retain("snapshot", snapshot or b"")
         payload = msgspec.json.encode(
             msgspec.to_builtins(event) | {"event_type": event.type, "text": event.describe()}
         )
@@ -71,6 +71,7 @@ class CameraLink:
             while not self._progress.wait_for(lambda: number in self._acknowledged, 0.1):
                 if stopping.is_set():
                     return False
+        self._snapshot_in_flight = None
         self._retain("last_event", payload)
         return True
 
@@ -125,6 +126,10 @@ class CameraLink:
                 client.publish(topic, config, retain=True)
             client.subscribe(self._discovery.topic_filter)
         self._retain("availability", "online")
+        # Repeated only once: if its size made the broker hang up, more tries would hold up every alarm.
+        snapshot, self._snapshot_in_flight = self._snapshot_in_flight, None
+        if snapshot:
+            self._retain("snapshot", snapshot)
         with self._status_lock:
             self._states = {}
             self._send_changes(self._status)

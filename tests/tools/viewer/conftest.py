@@ -55,6 +55,11 @@ class Viewer:
         return self.get("/api/events", **query).json["events"]
 
 
+@pytest.fixture(scope="session")
+def viewer_at():
+    return Viewer
+
+
 @pytest.fixture(autouse=True)
 def no_password_from_outside(monkeypatch):
     monkeypatch.delenv("IRWATCH_VIEWER_PASSWORD", raising=False)
