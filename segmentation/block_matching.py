@@ -38,7 +38,7 @@ def best_shift(
     for j in range(side):
         for i in range(side):
             stray = abs(start_x + i - guess[0]) + abs(start_y + j - guess[1])
-            cost = costs[j, i] + 0.02 * cap * used * stray / reach
+            cost = costs[j, i] + 0.02 * cap * used * stray / max(reach, 1)
             if cost < best:
                 best, best_i, best_j = cost, i, j
     dx = start_x + best_i + _fraction(costs[best_j], best_i)
@@ -53,3 +53,25 @@ def _fraction(costs: np.ndarray, at: int) -> float:
         return 0.0
     slope = max(costs[at - 1], costs[at + 1]) - costs[at]
     return min(max(0.5 * (costs[at - 1] - costs[at + 1]) / slope, -0.5), 0.5) if slope > 0 else 0.0
+
+
+@kernel
+def sample_edges(picture: np.ndarray, box: tuple[int, int, int, int], samples: np.ndarray) -> None:
+    """Fill a square number of samples with the steepest pixel of each tile of (left, top, right, bottom)."""
+    height, width = picture.shape
+    left, top = min(max(box[0], 1), width - 2), min(max(box[1], 1), height - 2)
+    across, down = max(min(box[2], width - 1) - left, 1), max(min(box[3], height - 1) - top, 1)
+    tiles = round(len(samples) ** 0.5)
+    stride = 1 + across * down // (256 * len(samples))
+    for n in range(len(samples)):
+        row, column = divmod(n, tiles)
+        first_x, first_y = left + across * column // tiles, top + down * row // tiles
+        # Tiles take turns, so that both directions are pinned down.
+        dx = (row + column) % 2
+        steepest = -1.0
+        for y in range(first_y, first_y + max(down // tiles, 1), stride):
+            for x in range(first_x, first_x + max(across // tiles, 1), stride):
+                slope = abs(picture[y + 1 - dx, x + dx] - picture[y - 1 + dx, x - dx])
+                if slope > steepest:
+                    steepest = slope
+                    samples[n, 0], samples[n, 1], samples[n, 2] = x, y, picture[y, x]

@@ -7,6 +7,8 @@ import numpy as np
 from ..kernels import kernel
 
 _STRIDE_PX = 8
+_LEAST_FREE = 0.25
+_TONE_KNOTS = 24
 
 
 class Levels(NamedTuple):
@@ -28,26 +30,28 @@ def fit_levels(
 ) -> Levels:
     """A robust line through a grid of pixel pairs, on which objects have little say.
 
-    mask: where objects were last seen. shift: of the picture against the background. gain: the last fit's,
+    mask: where objects were last seen; the misfit is infinite when little else is left.
+    shift: of the picture against the background. gain: the last fit's,
     which is kept when the scene is too uniform to tell.
     """
     height, width = picture.shape
     stride = max(1, min(_STRIDE_PX, min(height, width) // 16))
     size = (height // stride + 1) * (width // stride + 1)
-    old, new = np.empty(size, np.float32), np.empty(size, np.float32)
-    prior, steps = np.empty(size, np.float32), np.empty(size, np.float32)
-    n = 0
+    old, new, steps = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
+    n = visited = 0
     for y in range(stride // 2, height - 1, stride):
         v = min(max(y + shift[1], 0), height - 2)
         for x in range(stride // 2, width - 1, stride):
             u = min(max(x + shift[0], 0), width - 2)
             old[n], new[n] = background[y, x], picture[v, u]
-            prior[n] = 0.02 if mask[y, x] else 1.0
             steps[n] = 0.5 * (abs(picture[v, u + 1] - new[n]) + abs(picture[v + 1, u] - new[n]))
-            n += 1
+            n += mask[y, x] == 0
+            visited += 1
+    if n < _LEAST_FREE * visited:
+        return Levels(gain, 0.0, np.inf, 0.0, 0.0)
     texture = _typical(steps[:n], 8.0)
 
-    weights, errors = prior.copy(), np.empty(size, np.float32)
+    weights, errors = np.ones(size, np.float32), np.empty(size, np.float32)
     last_gain, offset, misfit, mean_new = gain, 0.0, 0.0, 0.0
     for _ in range(4):
         total = sum_old = sum_new = 0.0
@@ -68,10 +72,27 @@ def fit_levels(
         misfit = _typical(errors[:n], 2.0)
         scale = np.float32(1 / (2 * misfit + 1e-3))
         for i in range(n):
-            weights[i] = prior[i] / (np.float32(1) + (errors[i] * scale) ** 2) ** 2
+            weights[i] = np.float32(1) / (np.float32(1) + (errors[i] * scale) ** 2) ** 2
     for i in range(n):
         errors[i] = abs(new[i] - mean_new)
     return Levels(gain, offset, misfit, _typical(errors[:n], 2.0), texture)
+
+
+def fit_tones(picture: np.ndarray, background: np.ndarray, misfit: float) -> np.ndarray | None:
+    """The background in the picture's tones, if a curve explains what a line with this `misfit` cannot.
+
+    Gain controls that equalise the histogram bend the tones, and a change of palette may invert them.
+    """
+    old, new = background[::_STRIDE_PX, ::_STRIDE_PX].ravel(), picture[::_STRIDE_PX, ::_STRIDE_PX].ravel()
+    if len(old) < 4 * _TONE_KNOTS:
+        return None
+    groups = old.argsort()[: len(old) // _TONE_KNOTS * _TONE_KNOTS].reshape(_TONE_KNOTS, -1)
+    knots, tones = np.median(old[groups], axis=1), np.median(new[groups], axis=1)
+    if np.median(np.abs(np.interp(old, knots, tones) - new)) > 0.35 * misfit:
+        return None
+    # Beyond the outer knots the curve goes on at its mean slope.
+    slope = (tones[-1] - tones[0]) / max(knots[-1] - knots[0], 1e-6)
+    return np.interp(background, knots, tones - slope * knots) + slope * background
 
 
 @kernel
@@ -84,4 +105,4 @@ def _typical(values: np.ndarray, cap: float) -> float:
             total += min(values[i], limit)
         mean = total / np.float32(len(values))
         limit = np.float32(cap) * mean
-    return float(mean)
+    return np.float64(mean)

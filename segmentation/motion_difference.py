@@ -12,13 +12,17 @@ import cv2
 import numpy as np
 
 from ..kernels import kernel
-from .block_matching import best_shift
-from .levelling import fit_levels
+from .block_matching import best_shift, sample_edges
+from .levelling import Levels, fit_levels, fit_tones
 
 CELL_PX = 4
 _MAX_WORKING_PIXELS = 150_000
 _MAX_SHAKE_PX = 4
 _LEARNING_TURNS = 4
+# A shutter event lasts up to 3 s. After that, a picture that repeats is a scene where nothing happens.
+_LONGEST_FREEZE_SECONDS = 3.5
+# On real footage the misfit stays under 1.5 pixel steps, and a camera turned by 2 degrees exceeds 2.
+_LOST_TEXTURES = 2.0
 
 
 class MotionTuning(NamedTuple):
@@ -34,6 +38,8 @@ class MotionTuning(NamedTuple):
     noise_seconds: float = 4.0
     absorb_seconds: float = 1.0
     """A still difference that no track holds becomes background after this long."""
+    overrule: float = 1.0
+    held_seconds: float = 0.1
     ghost_seconds: float = 0.2
     """Or after this long, where it is the background that has the edges."""
 
@@ -101,7 +107,8 @@ class MotionDifference:
             np.zeros(cells, np.float32),
         )
         self._landmarks = _landmarks(first)
-        self._frames = 0
+        self._frames, self._flowing = 0, False
+        np.copyto(self._last_raw, first)
         self._age = self._seconds = 0.0
 
     @property
@@ -112,23 +119,24 @@ class MotionDifference:
     def compare(self, pixels: np.ndarray, seconds: float) -> Sight:
         """Take a frame, `seconds` after the last clear one. `motion` is updated only if it is clear."""
         old = self.motion
-        self._raw, self._last_raw = self._last_raw, self._raw
         darkest, brightest = self._reduce(pixels)
-        if _same(self._raw, self._last_raw):
+        if seconds < _LONGEST_FREEZE_SECONDS and self._flowing and self._repeats():
             return Sight.FROZEN
-        shift = round(self.shake[0]), round(self.shake[1])
-        levels = fit_levels(self._raw, old.background, old.mask, shift, self._levels.gain)
-        if levels.misfit >= 0.7 * levels.spread and not self.featureless:
+        levels = self._level()
+        if levels.misfit > _LOST_TEXTURES * levels.texture + 1:
+            levels = self._retone(levels)
+        if levels.misfit > _LOST_TEXTURES * levels.texture + 1 or (
+            levels.misfit >= 0.7 * levels.spread and not self.featureless
+        ):
             return Sight.LOST
-        self.shake = _find_shake(self._raw, self._landmarks, levels.gain, levels.offset, levels.texture)
-        if shift != (shift := (round(self.shake[0]), round(self.shake[1]))):
-            levels = fit_levels(self._raw, old.background, old.mask, shift, self._levels.gain)
+        self._flowing = seconds < _LONGEST_FREEZE_SECONDS and not self._repeats() and levels.misfit > 0.05
+        self._raw, self._last_raw = self._last_raw, self._raw
         self._levels, self._seconds = levels, seconds
         gain, offset = levels.gain, levels.offset
         # Below a count or two, a difference is rounding.
         contrast = max(self._tuning.texture_floor * levels.texture, 2.5) / gain
         self.motion = Motion(old.previous, old.picture, *old[2:-1], contrast)
-        _align(self._raw, self.shake, gain, offset, self.motion.picture)
+        _align(self._last_raw, self.shake, gain, offset, self.motion.picture)
         _difference(self.motion, self._memory, (darkest - offset) / gain, (brightest - offset) / gain)
         _count_cells(self.motion, self._memory, seconds)
         return Sight.CLEAR
@@ -144,6 +152,34 @@ class MotionDifference:
         if self._frames % 32 == 0:
             self._landmarks = _landmarks(self.motion.background)
 
+    def distrust(self, rows: slice, columns: slice) -> None:
+        """Note that the background of these cells shows an object, which has begun to leave."""
+        self._memory.trust[rows, columns] = 0
+
+    def _repeats(self) -> bool:
+        levels = self._levels
+        return _alike(self._raw, self._last_raw, 0.1 * levels.misfit, self.motion.contrast * levels.gain)
+
+    def _level(self) -> Levels:
+        """Find the shake and the levels. Each needs the other, and the last frame's shake is the start."""
+        background, mask = self.motion.background, self.motion.mask
+        before = round(self.shake[0]), round(self.shake[1])
+        levels = fit_levels(self._raw, background, mask, before, self._levels.gain)
+        self.shake = _find_shake(self._raw, self._landmarks, levels.gain, levels.offset, levels.texture)
+        after = round(self.shake[0]), round(self.shake[1])
+        return (
+            levels if after == before else fit_levels(self._raw, background, mask, after, self._levels.gain)
+        )
+
+    def _retone(self, levels: Levels) -> Levels:
+        last = self._levels
+        toned = fit_tones(self._raw, self.motion.background, levels.misfit)
+        if toned is None or levels.spread <= 3 * levels.texture:
+            return levels
+        np.copyto(self.motion.background, (toned - last.offset) / last.gain)
+        self._landmarks = _landmarks(self.motion.background)
+        return self._level()
+
     def _reduce(self, pixels: np.ndarray) -> tuple[float, float]:
         """Fill the raw working picture, and return its range. The median drops stuck pixels and stripes."""
         height, width = self._shape
@@ -156,33 +192,23 @@ class MotionDifference:
 
 
 @kernel
-def _same(picture: np.ndarray, other: np.ndarray) -> bool:
+def _alike(picture: np.ndarray, other: np.ndarray, mean: float, most: float) -> bool:
+    """Whether the differences stay under `mean` on average and under `most` everywhere."""
+    allowance = mean * picture.size
     for y in range(picture.shape[0]):
         for x in range(picture.shape[1]):
-            if picture[y, x] != other[y, x]:
+            difference = abs(picture[y, x] - other[y, x])
+            allowance -= difference
+            if allowance < 0 or difference > most:
                 return False
     return True
 
 
-@kernel
 def _landmarks(background: np.ndarray) -> np.ndarray:
-    """The steepest pixel of each tile of a 12x12 grid, as samples for block matching."""
     height, width = background.shape
     margin = _MAX_SHAKE_PX + 1
     samples = np.zeros((144, 3), np.float32)
-    for tile in range(144):
-        top = margin + (height - 2 * margin) * (tile // 12) // 12
-        left = margin + (width - 2 * margin) * (tile % 12) // 12
-        steepest = -1.0
-        for y in range(top, min(top + height // 12, height - margin), 2):
-            for x in range(left, min(left + width // 12, width - margin), 2):
-                across = abs(background[y, x + 1] - background[y, x - 1])
-                down = abs(background[y + 1, x] - background[y - 1, x])
-                # Tiles take turns, so that both directions are pinned down.
-                slope = across if (tile + tile // 12) % 2 else down
-                if slope > steepest:
-                    steepest = slope
-                    samples[tile, 0], samples[tile, 1], samples[tile, 2] = x, y, background[y, x]
+    sample_edges(background, (margin, margin, width - margin, height - margin), samples)
     return samples
 
 
@@ -295,10 +321,10 @@ def _absorb(motion: Motion, memory: _Memory, held: np.ndarray, tuning: MotionTun
             still = motion.still[j, i]
             if motion.area[j, i] == 0:
                 memory.trust[j, i] = max(memory.trust[j, i], still)
-            elif (
-                not held[j, i]
-                and still >= tuning.ghost_seconds
-                and (still >= min(memory.trust[j, i], tuning.absorb_seconds) or edge_gain(motion, j, i) < 0)
+            elif still >= tuning.ghost_seconds and (
+                still >= tuning.overrule * memory.trust[j, i] + tuning.held_seconds
+                if held[j, i]
+                else still >= min(memory.trust[j, i], tuning.absorb_seconds) or edge_gain(motion, j, i) < 0
             ):
                 memory.trust[j, i] = still
                 for y in range(CELL_PX * j, CELL_PX * (j + 1)):

@@ -11,7 +11,7 @@ from ...segmentation.regions import cell_span
 from .table import centre, covered, gaps, height, place, width
 from .tuning import Tuning
 
-_LEFT, _TOP, _RIGHT, _BOTTOM = 1, 2, 4, 8
+_LEFT, _RIGHT, _TOP, _BOTTOM = 1, 2, 4, 8
 
 
 @kernel
@@ -31,7 +31,10 @@ def correct(
         track["cut_wait"] += seconds
         track["look_wait"] += seconds
         contested = _contested_edges(tracks, regions, n)
-        if region["area"] < max(6, 0.1 * track["area"]):
+        track["rigid"] = max(track["rigid"] - math.hypot(track["dx"], track["dy"]) - 5 * seconds, 0.0)
+        if track["rigid"] > 0 and track["mismatch"] < 0.4:
+            track["unseen"] = 0
+        elif region["area"] < max(6, 0.1 * track["area"]):
             track["unseen"] += seconds
             track["area"] *= 1 - min(seconds, 0.5)
         else:
@@ -39,32 +42,31 @@ def correct(
             youth = seconds / track["age"]
             grow = max(youth, seconds / (seconds + tuning.grow_seconds))
             shrink = max(youth, seconds / (seconds + tuning.shrink_seconds))
-            for low, high in ((_LEFT, _RIGHT), (_TOP, _BOTTOM)):
-                before = region["left"] - track["left"] if low == _LEFT else region["top"] - track["top"]
-                after = (
-                    region["right"] - track["right"] if low == _LEFT else region["bottom"] - track["bottom"]
-                )
-                both = math.copysign(min(abs(before), abs(after)), after) if before * after > 0 else 0.0
-                step_before = (before - both) * (grow if before < 0 else shrink)
-                step_after = (after - both) * (grow if after > 0 else shrink)
-                both *= grow
-                if contested & low and contested & high:
-                    step_before, step_after = (
-                        step_before * tuning.contested_gain,
-                        step_after * tuning.contested_gain,
-                    )
-                elif contested & low:
-                    step_before = step_before * tuning.contested_gain + tuning.a * step_after
-                elif contested & high:
-                    step_after = step_after * tuning.contested_gain + tuning.a * step_before
-                if low == _LEFT:
-                    track["left"] += both + step_before
-                    track["right"] += both + step_after
-                    track["vx"] += both * tuning.b
-                else:
-                    track["top"] += both + step_before
-                    track["bottom"] += both + step_after
-                    track["vy"] += both * tuning.b
+            lead = tuning.lead_rate * seconds if track["age"] > tuning.mature_seconds else np.inf
+            if track["rigid"] > 0:
+                grow = shrink = 0.0
+            track["visible"] = covered(track, region)
+            track["left"], track["right"] = _draw(
+                (track["left"], track["right"]),
+                (region["left"], region["right"]),
+                track["vx"],
+                contested & 3,
+                grow,
+                shrink,
+                lead,
+                tuning,
+            )
+            track["top"], track["bottom"] = _draw(
+                (track["top"], track["bottom"]),
+                (region["top"], region["bottom"]),
+                track["vy"],
+                contested >> 2,
+                grow,
+                shrink,
+                lead,
+                tuning,
+            )
+            shrink = max(youth, seconds / (seconds + 0.15))
             track["area"] += shrink * (region["area"] - track["area"])
             track["strength"] += shrink * (region["strength"] - track["strength"])
             track["steadiness"] += shrink * (1 - track["mismatch"] - track["steadiness"])
@@ -75,9 +77,37 @@ def correct(
         track["resting"] += seconds
         if math.hypot(x - track["rest_x"], y - track["rest_y"]) > 2 + 0.03 * max(width(track), height(track)):
             track["resting"], track["rest_x"], track["rest_y"] = 0, x, y
+        track["excursion"] = max(track["excursion"], travelled(track))
         patience = min(tuning.lost_seconds, track["age"] - track["unseen"]) if track["id"] else 0.07
         if track["unseen"] > patience or min(width(track), height(track)) < 2:
             track["serial"] = 0
+
+
+@kernel
+def _draw(
+    box: tuple[float, float],
+    region: tuple[float, float],
+    velocity: float,
+    contested: int,
+    grow: float,
+    shrink: float,
+    lead: float,
+    tuning: Tuning,
+) -> tuple[float, float]:
+    """A box's two edges along one axis, after their pull towards the region's."""
+    before, after = region[0] - box[0], region[1] - box[1]
+    both = math.copysign(min(abs(before), abs(after)), after) if before * after > 0 else 0.0
+    before = (
+        (before - both) * (grow if before < 0 else shrink) * (tuning.contested_gain if contested & 1 else 1)
+    )
+    after = (after - both) * (grow if after > 0 else shrink) * (tuning.contested_gain if contested & 2 else 1)
+    # A leading edge that falls back faster than perspective explains is going behind something.
+    limit = lead * (box[1] - box[0])
+    if velocity > 8:
+        after = max(after, -limit)
+    elif velocity < -8:
+        before = min(before, limit)
+    return box[0] + grow * both + before, box[1] + grow * both + after
 
 
 @kernel
@@ -86,7 +116,7 @@ def _contested_edges(tracks: np.ndarray, regions: np.ndarray, n: int) -> int:
     for m in range(len(tracks)):
         other = tracks[m]
         across, down = gaps(track, other)
-        if m == n or max(across, down) > 3 or regions[m]["area"] == 0 or (track["id"] and not other["id"]):
+        if m == n or max(across, down) > 3 or regions[m]["area"] == 0 or track["proven"] > other["proven"]:
             continue
         crowded += covered(track, other)
         if -down > 0.4 * height(track):
@@ -129,11 +159,15 @@ def travelled(track: np.void) -> float:
 
 
 @kernel
-def hold(tracks: np.ndarray, held: np.ndarray) -> None:
+def hold(tracks: np.ndarray, held: np.ndarray, tuning: Tuning) -> None:
     """Mark the cells where the background must not be learnt."""
     held.fill(0)
     for track in tracks:
-        if track["unseen"] == 0 and track["resting"] < 3 and (track["id"] or travelled(track) > 2):
+        if (
+            track["unseen"] == 0
+            and track["resting"] < 3
+            and (track["id"] or track["excursion"] > tuning.hold_px)
+        ):
             left, top, right, bottom = cell_span(track, 2.0, held.shape)
             for j in range(top, bottom):
                 for i in range(left, right):

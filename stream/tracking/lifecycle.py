@@ -7,7 +7,7 @@ import numpy as np
 from ...kernels import kernel
 from ...segmentation.motion_difference import Motion
 from .association import begin, travelled
-from .table import height, width
+from .table import centre, height, width
 from .tuning import Tuning
 
 
@@ -33,14 +33,33 @@ def compact(tracks: np.ndarray) -> int:
 
 
 @kernel
-def _ready(track: np.void, tuning: Tuning) -> float:
-    """How far a track has come towards proving that it moves; 1 is enough."""
-    if max(width(track), height(track)) < tuning.min_size_px or track["unseen"] > 0:
-        return 0.0
-    need = tuning.travel_px + tuning.travel_share * math.sqrt(width(track) * height(track))
-    return min(
-        track["age"] / tuning.confirm_seconds,
-        travelled(track) / need * 2.0 ** (tuning.odds_gain * (track["odds"] - tuning.odds_zero)),
+def _belief(track: np.void, shape: tuple[int, int], tuning: Tuning) -> float:
+    """Log-odds that a track is one whole object."""
+    size = math.sqrt(width(track) * height(track))
+    f = track["features"]
+    f[0] = track["odds"]
+    f[1] = min(math.log(max(width(track), height(track)) / 32), 0.0)
+    f[2] = min(math.log((track["excursion"] + 1) / size), 1.0)
+    f[3] = track["left"] < 1.5 or track["right"] > shape[1] - 1.5
+    f[4] = track["top"] < 1.5 or track["bottom"] > shape[0] - 1.5
+    f[5] = min(track["crowded"], 1.0)
+    f[6] = track["visible"]
+    f[7] = track["steadiness"]
+    f[8] = math.log(track["strength"] + 0.1)
+    f[9] = min(track["area"] / size**2, 1.0)
+    f[10] = min(math.log(track["age"] + 0.03), 0.0)
+    f[11] = min(math.log((track["excursion"] + 1) / 16), 0.0)
+    return (
+        tuning.s_bias
+        + tuning.s_odds * f[0]
+        + tuning.s_size * f[1]
+        + tuning.s_travel * f[2]
+        + tuning.s_side * f[3]
+        + tuning.s_end * f[4]
+        + tuning.s_crowded * f[5]
+        + tuning.s_visible * (f[6] - 1)
+        + tuning.s_px * f[11]
+        + tuning.s_fill * (f[9] - 0.6)
     )
 
 
@@ -55,7 +74,7 @@ def choose_looks(tracks: np.ndarray, chosen: np.ndarray, tuning: Tuning) -> int:
                 not track["id"]
                 and (
                     track["age"] < 0.06
-                    or travelled(track) < 1.5
+                    or track["excursion"] < 1.5
                     or max(width(track), height(track)) < tuning.min_size_px
                 )
             ):
@@ -72,13 +91,46 @@ def choose_looks(tracks: np.ndarray, chosen: np.ndarray, tuning: Tuning) -> int:
 
 
 @kernel
-def confirm(tracks: np.ndarray, next_id: int, tuning: Tuning) -> int:
-    """Give ids to the tracks that have earned one, and return the next free id."""
+def confirm(
+    tracks: np.ndarray, parked: np.ndarray, next_id: int, shape: tuple[int, int], tuning: Tuning
+) -> int:
+    """Decide which tracks are shown, give ids to those shown for the first time, and return the next id."""
     for track in tracks:
-        if not track["id"] and track["looks"] > 0 and _ready(track, tuning) >= 1:
-            track["id"] = next_id
-            next_id += 1
+        if track["age"] >= tuning.confirm_seconds and track["excursion"] >= tuning.travel_px:
+            track["proven"] = 1
+        if not track["proven"] or track["unseen"] > tuning.report_seconds:
+            track["shown"] = 0
+        elif track["looks"] and track["unseen"] == 0:
+            track["belief"] = _belief(track, shape, tuning)
+            track["shown"] = track["belief"] > (-tuning.s_keep if track["id"] else 0)
+        if track["shown"] and not track["id"]:
+            track["id"] = _inherit(track, tracks, tuning) or _inherit(track, parked, tuning) or next_id
+            next_id += track["id"] == next_id
     return next_id
+
+
+@kernel
+def _inherit(track: np.void, others: np.ndarray, tuning: Tuning) -> int:
+    """The id of a track that vanished where this one has appeared, and which ends now; or 0."""
+    x, y = centre(track)
+    best, nearest = -1, tuning.inherit
+    for n in range(len(others)):
+        other = others[n]
+        if other["id"] and other["serial"] and not other["shown"] and other["kind"] == track["kind"]:
+            other_x, other_y = centre(other)
+            distance = math.hypot(
+                (x - other_x) / (width(track) + width(other)), (y - other_y) / (height(track) + height(other))
+            )
+            distance += abs(math.log(height(track) / height(other))) / 2
+            distance += math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"]) / (
+                80 + 2 * math.hypot(other["vx"], other["vy"])
+            )
+            if distance < nearest:
+                best, nearest = n, distance
+    if best < 0:
+        return 0
+    inherited, others[best]["id"] = others[best]["id"], 0
+    return inherited
 
 
 @kernel
@@ -94,16 +146,16 @@ def list_shown(
     rows = np.empty((len(tracks), 7), np.int64)
     count = 0
     for track in tracks:
-        if not track["id"] or track["unseen"] > tuning.report_seconds or track["odds"] < tuning.show_odds:
+        if not track["shown"]:
             continue
         dx, dy = shake[0] + ahead * track["vx"], shake[1] + ahead * track["vy"]
         # The median filter and the trimming each take a little off an outline.
         left, top = (
-            max(round(step * (track["left"] + dx - 1)), 0),
-            max(round(step * (track["top"] + dy - 1)), 0),
+            max(round(step * (track["left"] + dx - tuning.pad)), 0),
+            max(round(step * (track["top"] + dy - tuning.pad)), 0),
         )
-        right = min(round(step * (track["right"] + dx + 1)), shape[1])
-        bottom = min(round(step * (track["bottom"] + dy + 1)), shape[0])
+        right = min(round(step * (track["right"] + dx + tuning.pad)), shape[1])
+        bottom = min(round(step * (track["bottom"] + dy + tuning.pad)), shape[0])
         if right > left and bottom > top:
             row = rows[count]
             row[0], row[1], row[2], row[3] = track["id"], track["serial"], left, top

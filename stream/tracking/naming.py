@@ -16,6 +16,8 @@ class Look(NamedTuple):
 
     scores: np.ndarray
     """Log-odds of each label against "none"."""
+    box: Sequence[float]
+    """The best window, as left, top, right and bottom."""
     azimuth: float = math.nan
     elevation: float = math.nan
     heat: float = math.nan

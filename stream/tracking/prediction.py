@@ -43,4 +43,4 @@ def predict(tracks: np.ndarray, motion: Motion, seconds: float, tuning: Tuning) 
         # An outline that has passed over a few pixels has changed them. What hasn't changed is a ghost.
         speed = math.hypot(track["vx"], track["vy"])
         track["fresh_seconds"] = 0.1 + tuning.fresh_px / (speed + 0.1)
-        track["handicap"] = 0.5 * (track["id"] == 0) + min(track["unseen"] * 4, 1.0)
+        track["handicap"] = 0.5 * (1 - track["proven"]) + min(track["unseen"] * 4, 1.0)

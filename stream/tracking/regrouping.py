@@ -40,7 +40,7 @@ def propose(
                 * (1 + 3 * (doubt > 0 or track["age"] < 0.4))
                 * min(track["area"] / 100, 1.0)
             )
-            if wait > max(longest, 0.06) and track["unseen"] == 0:
+            if wait > max(longest, 0.06) and track["unseen"] == 0 and track["rigid"] == 0:
                 n, longest = m, wait
         if n < 0:
             break
@@ -48,7 +48,7 @@ def propose(
         track["cut_wait"] = 0
         neighbour = _neighbour(tracks, n)
         turn = track["cuts"] % 2 if neighbour < 0 else (track["cuts"] + 2) % 3
-        if neighbour >= 0 and (track["one"] > 0 or not track["id"]) and track["cuts"] % 3 != 2:
+        if neighbour >= 0 and (track["one"] > 0 or not track["proven"]) and track["cuts"] % 3 != 2:
             turn = 2
         track["cuts"] += 1
         proposal["first"], proposal["second"], proposal["stretch"] = n, neighbour if turn == 2 else n, turn
@@ -147,7 +147,9 @@ def regroup(
             if first["partner"] != second["serial"]:
                 first["partner"], first["one"] = second["serial"], 0.0
             first["one"] = max(tuning.evidence_keep * first["one"] - twoness, -2.0)
-            if first["one"] > (tuning.merge_at if first["id"] and second["id"] else tuning.young_merge):
+            if first["one"] > (
+                tuning.merge_at if first["proven"] and second["proven"] else tuning.young_merge
+            ):
                 _join(first, second)
         else:
             k = proposal["stretch"]
@@ -159,6 +161,7 @@ def regroup(
                 _become(first, proposal["parts"][larger])
                 _become(tracks[count], proposal["parts"][1 - larger])
                 tracks[count]["serial"], tracks[count]["id"] = serial, 0
+                tracks[count]["shown"], tracks[count]["odds"] = 0, 0.0
                 serial, count = serial + 1, count + 1
     return count
 
@@ -175,6 +178,8 @@ def _join(piece: np.void, track: np.void) -> None:
     track["origin_x"] += centre(track)[0] - x
     track["origin_y"] += centre(track)[1] - y
     track["area"] += piece["area"]
+    track["proven"] |= piece["proven"]
+    track["shown"] |= piece["shown"]
     track["two"][0] = track["two"][1] = -1
     if piece["id"] and (not track["id"] or piece["id"] < track["id"]):
         track["id"] = piece["id"]

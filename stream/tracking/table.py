@@ -6,13 +6,21 @@ from ...kernels import kernel
 from ...segmentation.regions import SEED
 
 MAX_TRACKS = 512
-SAMPLES = 80
+SAMPLES = 81
 
 TRACK = np.dtype(
     [
         *SEED.descr,
         ("serial", "i8"),  # Unique among all tracks, confirmed or not; 0 marks a record for removal.
         ("id", "i8"),  # What users see; 0 until the track is confirmed.
+        ("proven", "i8"),  # 1 once it has moved as one piece.
+        ("shown", "i8"),
+        ("belief", "f8"),  # Log-odds that it is worth reporting.
+        ("excursion", "f8"),  # The farthest it has been from its origin.
+        ("visible", "f8"),  # The share of its box that its region spans.
+        ("rigid", "f8"),  # Pixels to go before its mask can be trusted, after it stood in the background.
+        ("support", "f8"),
+        ("features", "f8", 12),
         ("vx", "f8"),
         ("vy", "f8"),
         ("age", "f8"),

@@ -1,0 +1,122 @@
+"""Objects that stand. They sink into the background, so that traffic passes them cleanly, and are watched
+through their own edges until they move again."""
+
+import math
+
+import numpy as np
+
+from ...kernels import kernel
+from ...segmentation.block_matching import best_shift, sample_edges
+from ...segmentation.motion_difference import CELL_PX, Motion, edge_gain
+from ...segmentation.regions import cell_span
+from .table import SAMPLES, centre, covered, height, width
+
+_PARK_SECONDS = 2.0
+_GONE_SECONDS = 2.0
+# Samples cost this little where the object is, and this much where it is not.
+_PRESENT, _ABSENT = 0.3, 0.55
+_WAKE_PX = 1.5
+# Slow enough that a departure isn't learnt, quick enough for an engine that cools.
+_REFRESH_SECONDS = 10.0
+
+
+@kernel
+def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, owners: np.ndarray) -> int:
+    """Move the tracks that have come to rest to `parked`, end the ghosts, and return the new count."""
+    for n in range(len(tracks)):
+        track = tracks[n]
+        if track["resting"] < _PARK_SECONDS or not track["serial"] or track["unseen"] > 0:
+            continue
+        if (
+            track["shown"]
+            and count < len(parked)
+            and (track["rigid"] > 0 or _edges(track, n, motion, owners) > 0)
+        ):
+            parked[count] = track
+            settle(parked[count], motion)
+            count += 1
+        track["serial"] = 0
+    return count
+
+
+@kernel
+def _edges(track: np.void, n: int, motion: Motion, owners: np.ndarray) -> float:
+    """Positive when the outline of a track's region is drawn in the picture, and not in the background."""
+    left, top, right, bottom = cell_span(track, 2.0, owners.shape)
+    total = 0.0
+    for j in range(top, bottom):
+        for i in range(left, right):
+            if owners[j, i] == n and motion.area[j, i] < CELL_PX**2:
+                total += edge_gain(motion, j, i)
+    return total
+
+
+@kernel
+def settle(track: np.void, motion: Motion) -> None:
+    """Take the samples by which a standing object is watched."""
+    box = round(track["left"]), round(track["top"]), round(track["right"]), round(track["bottom"])
+    sample_edges(motion.picture, box, track["samples"])
+    track["sampled"], track["vx"], track["vy"] = SAMPLES, 0.0, 0.0
+    track["resting"] = max(track["resting"], _PARK_SECONDS)
+
+
+@kernel
+def watch(parked: np.ndarray, tracks: np.ndarray, count: int, motion: Motion, seconds: float) -> int:
+    """Return to `tracks` those that have begun to move, and end those that are gone. Gives the new count."""
+    for track in parked:
+        track["look_wait"] += seconds
+        samples, cap = track["samples"], 3 * motion.contrast
+        _, _, in_place = best_shift(motion.picture, samples, (0.0, 0.0), 0, cap)
+        if in_place > 0.5 * _PRESENT:
+            reach = min(3 + math.ceil(60 * seconds), 20)
+            dx, dy, moved = best_shift(motion.picture, samples, (0.0, 0.0), reach, cap)
+            if (
+                math.hypot(dx, dy) >= _WAKE_PX
+                and moved < min(0.75 * in_place, _ABSENT)
+                and count < len(tracks)
+            ):
+                tracks[count] = track
+                _wake(tracks[count], tracks[:count], dx, dy)
+                track["serial"] = 0
+                count += 1
+                continue
+        hidden = 0.0
+        for n in range(count):
+            if tracks[n]["proven"] and not _born_in(tracks[n], track):
+                hidden += covered(track, tracks[n])
+        track["crowded"] = hidden
+        if in_place < _ABSENT:
+            track["unseen"] = 0
+        elif hidden < 0.3:
+            track["unseen"] += seconds
+        if in_place < _PRESENT and hidden == 0:
+            for n in range(SAMPLES):
+                level = motion.background[round(samples[n, 1]), round(samples[n, 0])]
+                samples[n, 2] += min(seconds / _REFRESH_SECONDS, 0.5) * (level - samples[n, 2])
+        track["shown"] = track["unseen"] < 0.2
+        if track["unseen"] > _GONE_SECONDS or not track["id"]:
+            track["serial"] = 0
+    return count
+
+
+@kernel
+def _born_in(track: np.void, box: np.void) -> bool:
+    return (
+        box["left"] <= track["origin_x"] <= box["right"] and box["top"] <= track["origin_y"] <= box["bottom"]
+    )
+
+
+@kernel
+def _wake(track: np.void, others: np.ndarray, dx: float, dy: float) -> None:
+    # Its first stirrings have started tracks of their own.
+    for other in others:
+        if not other["id"] and covered(other, track) > 0.6 and _born_in(other, track):
+            other["serial"] = 0
+    track["left"], track["right"] = track["left"] + dx, track["right"] + dx
+    track["top"], track["bottom"] = track["top"] + dy, track["bottom"] + dy
+    for n in range(SAMPLES):
+        track["samples"][n, 0] += dx
+        track["samples"][n, 1] += dy
+    track["rest_x"], track["rest_y"] = centre(track)
+    track["resting"], track["unseen"], track["shown"], track["visible"] = 0.0, 0.0, 1, 1.0
+    track["rigid"] = abs(dx * width(track) + dy * height(track)) / math.hypot(dx, dy)
