@@ -11,7 +11,6 @@ from .background import CellDensity, log_background
 from .borrowing import borrowing_kernel
 from .cropping import Surroundings, Window, look
 from .likelihood import (
-    DISTANCE,
     FIT,
     OUTLIERS,
     PLAIN_DISTANCE,
@@ -26,6 +25,7 @@ from .likelihood import (
 from .nearest_line import Nodes, read_heats, read_pose
 from .projection import Spaces
 from .robust_sampling import WHOLE, Fit, Subsets, best_hypothesis
+from .thermometer import Thermometers, make_thumbnail, read_thermometer
 from .window_search import Search, next_trial, report_trial, start_search
 
 # Columns of a region's details; the parts' heats follow.
@@ -35,6 +35,8 @@ AZIMUTH, ELEVATION, HEAT, OCCLUDED, BEST_SPACE, PARTS = 4, 5, 6, 7, 8, 9
 # and its nearest line.
 _PLAINLY, _ROBUSTLY, _LEADERS = np.arange(3)
 
+_LARGEST_HEAT_ERROR = 0.25  # a heat less certain than this is not reported
+
 
 class Tables(NamedTuple):
     """A model as the kernels read it."""
@@ -43,6 +45,7 @@ class Tables(NamedTuple):
     density: CellDensity
     spaces: Spaces
     nodes: Nodes
+    thermometers: Thermometers
     plain_weights: np.ndarray  # (PLAIN_TERMS,)
     full_weights: np.ndarray  # (TERMS,)
 
@@ -68,6 +71,8 @@ class Scratch(NamedTuple):
     scores: np.ndarray  # (2, spaces): plain, full
     leading: np.ndarray  # (spaces,) bool
     hypothesis: np.ndarray  # (spaces,) the best subset, or WHOLE
+    thumbnail: np.ndarray
+    heats: np.ndarray  # (2, parts): value, error
     best_residual: np.ndarray  # (features,) of the last region's best label
     best_keep: np.ndarray  # (cells,)
 
@@ -96,6 +101,7 @@ def recognize_batch(
     around: Surroundings,
     boxes: np.ndarray,
     hints: np.ndarray,
+    kelvin_per_level: float,
     scratch: Scratch,
     terms: np.ndarray,
     out: np.ndarray,
@@ -119,7 +125,8 @@ def recognize_batch(
             if effort.window_rounds > 1:  # one round moves too little to change the leaders
                 _rank(tables, subsets, search.best, _ROBUSTLY, scratch, terms[region])
                 _choose_leaders(column, scratch.scores[0], effort.leaders, hints[region], scratch.leading)
-        _fit_leaders(tables, effort, scratch, terms[region], details[region])
+        space, node = _fit_leaders(tables, effort, scratch, terms[region], details[region])
+        _report_heat(tables, space, node, kelvin_per_level, scratch, details[region])
         _odds(column, scratch.scores[1], out[region])
 
 
@@ -194,15 +201,15 @@ def _choose_leaders(
 @kernel
 def _fit_leaders(
     tables: Tables, effort: Effort, scratch: Scratch, terms: np.ndarray, details: np.ndarray
-) -> None:
-    """Full scores for the leaders, estimates for the rest, and the details of the best object."""
+) -> tuple[int, int]:
+    """Full scores for the leaders and estimates for the rest. Returns the best object's space and node."""
     spaces, nodes, fit, box = tables.spaces, tables.nodes, scratch.fit, scratch.search.best
     plain, full, cell_background = scratch.scores[0], scratch.scores[1], scratch.background[0]
     aspect = math.log(np.float64(box[2] / box[3]))
     background = log_background(
         tables.density, scratch.window.features, scratch.background[1], cell_background
     )
-    best = -1
+    best = best_node = -1
     for space in range(len(terms)):
         if not scratch.leading[space]:
             for term in range(PLAIN_TERMS, TERMS):
@@ -217,22 +224,35 @@ def _fit_leaders(
         for term in range(TERMS):
             full[space] += tables.full_weights[term] * terms[space, term]
         if spaces.column[space] >= 0 and (best < 0 or full[space] > full[best]):
-            best = space
+            best, best_node = space, node
             details[OCCLUDED], details[BEST_SPACE] = terms[space, OUTLIERS], space
-            read_pose(nodes, space, node, scratch.costs[0], tables.full_weights[DISTANCE], details[AZIMUTH:])
-            read_heats(nodes, space, node, scratch.free_point, details[PARTS:])
+            read_pose(nodes, space, node, scratch.costs[0], details[AZIMUTH:])
+            read_heats(nodes, space, node, scratch.free_point, scratch.heats)
             for i in range(len(fit.residual)):
                 scratch.best_residual[i] = fit.residual[i]
             for cell in range(len(fit.keep)):
                 scratch.best_keep[cell] = fit.keep[cell]
     _estimate_others(spaces.column, scratch.leading, plain, full)
-
     for i in range(4):
         details[i] = box[i]
+    return best, best_node
+
+
+@kernel
+def _report_heat(
+    tables: Tables, space: int, node: int, kelvin_per_level: float, scratch: Scratch, details: np.ndarray
+) -> None:
+    """For each part the surer of line and thermometer, if that is sure enough; and their mean."""
+    heats = scratch.heats
+    if scratch.hypothesis[space] == WHOLE:  # the thermometer would read the occluder
+        make_thumbnail(scratch.window.patches[0], scratch.thumbnail)
+        read_thermometer(tables.thermometers, space, node, scratch.thumbnail, kelvin_per_level, heats)
     total = shown = 0.0
-    for part in range(PARTS, len(details)):
-        if not math.isnan(details[part]):
-            total += details[part]
+    for part in range(heats.shape[1]):
+        details[PARTS + part] = np.nan
+        if heats[1, part] < _LARGEST_HEAT_ERROR:
+            details[PARTS + part] = min(max(heats[0, part], 0.0), 1.0)
+            total += details[PARTS + part]
             shown += 1
     details[HEAT] = total / shown
 

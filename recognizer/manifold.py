@@ -11,6 +11,7 @@ from .interpolation import Resampling, plan_resampling, to_directions
 from .nearest_line import fit_lines
 from .nearest_points import cluster, group_means, nearest_points
 from .options import Options
+from .thermometer import Thermometer, fit_thermometer
 from .view_covariance import interpolate_covariance, pose_covariances
 from .views import Samples, View
 
@@ -42,6 +43,7 @@ class Eigenspace:
     axes: np.ndarray  # (nodes, rank, k)
     variances: np.ndarray  # (nodes, rank) along the axes
     states: np.ndarray  # (states, parts) heats met in training
+    thermometer: Thermometer | None = None
 
 
 class Layout(NamedTuple):
@@ -116,7 +118,15 @@ def fit_eigenspace(
         "variances": variances,
         "states": states[:: -(-len(states) // _MOST_STATES)],
     }
+    thermometer = None
+    if layout.parts and not options.appearance.linear:
+        clean = np.unique(samples.view, return_index=True)[1]
+        gains = np.array([view.kelvin_per_level for view in views])
+        thermometer = fit_thermometer(
+            samples.thumbnails[clean], gains, layout.directions[clean], layout.heats[clean], rng
+        )
     return Eigenspace(
+        thermometer=thermometer,
         label=views[0].label,
         parts=layout.parts,
         has_elevation=layout.has_elevation,

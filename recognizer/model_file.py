@@ -22,6 +22,7 @@ from .manifold import Eigenspace
 from .model import DEFAULT_PATH, Lesson, Model
 from .options import Options
 from .pictures import checked_box, checked_image
+from .thermometer import INPUTS, Thermometer
 from .training import teach
 from .views import CLUTTER, View
 
@@ -33,6 +34,7 @@ _SPACE_SHAPES = {
     "anchors": "nk", "lines": "npk", "axes": "nrk", "variances": "nr", "states": "sp",
 }  # fmt: skip
 _BACKGROUND_SHAPES = {"shares": "b", "means": "bc", "deviations": "bc", "floor": "c"}
+_THERMOMETER_SHAPES = {"sides": "d3", "weights": "2dpi", "errors": "2dp"}
 _POSITIVE = ("noise", "variances", "shares", "deviations", "floor")
 
 Arrays = Mapping[str, np.ndarray]
@@ -61,6 +63,7 @@ class _View(msgspec.Struct, array_like=True):
     box: tuple[float, float, float, float]
     pose: tuple[float | None, float | None]
     heats: dict[str, float]
+    kelvin_per_level: float | None
 
 
 class _Lesson(msgspec.Struct):
@@ -106,6 +109,9 @@ def write_model(model: Model, path: Path, keep_views: bool) -> None:
         **{f"calibration/{name}": array for name, array in model.calibration._asdict().items()},
         **{f"{i}/{name}": getattr(space, name) for i, space in enumerate(spaces) for name in _SPACE_SHAPES},
     }
+    for i, space in enumerate(spaces):
+        if space.thermometer:
+            arrays |= {f"{i}/{name}": array for name, array in space.thermometer._asdict().items()}
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:
@@ -176,15 +182,7 @@ def _assemble(header: _Header, arrays: Arrays, path: Path) -> Model:
         "t": PLAIN_TERMS,
         "T": TERMS,
     }
-    spaces = tuple(
-        Eigenspace(
-            **msgspec.structs.asdict(space),
-            **_checked(arrays, str(i), _SPACE_SHAPES, sizes | {"p": len(space.parts)}),
-        )
-        for i, space in enumerate(header.spaces)
-    )
-    for space in spaces:
-        np.linalg.cholesky(space.spread)  # raises a ValueError unless it is a covariance
+    spaces = tuple(_eigenspace(space, arrays, str(i), sizes) for i, space in enumerate(header.spaces))
     model = Model(
         header.options,
         (root.eigenspaces if root else ()) + spaces,
@@ -197,6 +195,15 @@ def _assemble(header: _Header, arrays: Arrays, path: Path) -> Model:
     if header.root_spaces:
         root = dataclasses.replace(model, eigenspaces=spaces[: header.root_spaces])
     return dataclasses.replace(model, lessons=lessons, root=root) if lessons else model
+
+
+def _eigenspace(stored: _Space, arrays: Arrays, folder: str, known: dict[str, int]) -> Eigenspace:
+    sizes = known | {"p": len(stored.parts), "i": INPUTS}
+    fields = msgspec.structs.asdict(stored) | _checked(arrays, folder, _SPACE_SHAPES, sizes)
+    np.linalg.cholesky(fields["spread"])  # raises a ValueError unless it is a covariance
+    if f"{folder}/sides" in arrays:
+        fields["thermometer"] = Thermometer(**_checked(arrays, folder, _THERMOMETER_SHAPES, sizes))
+    return Eigenspace(**fields)
 
 
 def _checked(arrays: Arrays, folder: str, shapes: dict[str, str], known: dict[str, int]) -> dict[str, Any]:
@@ -221,6 +228,7 @@ def _describe(view: View) -> _View:
     return _View(
         view.label, view.variant, view.group, (height, width), view.image.dtype.name,
         view.mask is not None, (x, y, box_width, box_height), view.pose, view.heats,
+        view.kelvin_per_level,
     )  # fmt: skip
 
 
@@ -239,7 +247,15 @@ def _lessons(header: _Header, pictures: np.ndarray) -> tuple[Lesson, ...]:
         box = checked_box(stored.box, image, mask, "a stored view")
         azimuth, elevation = (np.nan if angle is None else angle for angle in stored.pose)
         return View(
-            image, mask, box, stored.label, stored.variant, stored.group, (azimuth, elevation), stored.heats
+            image,
+            mask,
+            box,
+            stored.label,
+            stored.variant,
+            stored.group,
+            (azimuth, elevation),
+            stored.heats,
+            stored.kelvin_per_level or np.nan,
         )
 
     return tuple(Lesson(tuple(map(view, lesson.views)), lesson.options) for lesson in header.lessons)

@@ -21,7 +21,6 @@ MID_HEAT = 0.5
 HEAT_SPREAD = 0.5  # deviation of the prior: a line reaches well past cold and warm, but not for ever
 
 _RIDGE = 1e-4  # a part whose heat never changes at a pose keeps a point there
-_LARGEST_HEAT_ERROR = 0.2  # a heat less certain than this is not reported
 _SAME_POSE = math.cos(math.radians(30))
 
 
@@ -36,9 +35,9 @@ class Nodes(NamedTuple):
     aspects: np.ndarray  # (spaces, nodes)
     aspect_spread: np.ndarray  # (spaces,)
     directions: np.ndarray  # (spaces, nodes, 3)
-    heat_base: np.ndarray  # (spaces, nodes, parts), NaN for a part that the eigenspace lacks
+    heat_base: np.ndarray  # (spaces, nodes, parts)
     heat_slopes: np.ndarray  # (spaces, nodes, parts, lines) heat from the position along the lines' rows
-    heat_errors: np.ndarray  # (spaces, nodes, parts)
+    heat_errors: np.ndarray  # (spaces, nodes, parts), infinite for a part that the eigenspace lacks
 
 
 def fit_lines(
@@ -144,14 +143,12 @@ def node_prior(
 
 
 @kernel
-def read_pose(
-    nodes: Nodes, space: int, best: int, cost: np.ndarray, sharpness: float, out: np.ndarray
-) -> None:
+def read_pose(nodes: Nodes, space: int, best: int, cost: np.ndarray, out: np.ndarray) -> None:
     """Write azimuth and elevation, averaged around `best` by likelihood; NaN if other poses are as likely."""
     directions = nodes.directions[space]
     x = y = z = near = total = 0.0
     for n in range(nodes.count[space]):
-        excess = sharpness * (cost[n] - cost[best]) / 2
+        excess = (cost[n] - cost[best]) / 2
         if excess < 8:
             weight = math.exp(-excess)
             total += weight
@@ -172,13 +169,12 @@ def read_pose(
 
 @kernel
 def read_heats(nodes: Nodes, space: int, node: int, point: np.ndarray, out: np.ndarray) -> None:
-    """Write each part's position along its line, from 0 to 1; NaN where this side doesn't show it."""
-    for part in range(len(out)):
+    """Write each part's position along its line to `out[0]`, and its standard error to `out[1]`."""
+    for part in range(out.shape[1]):
         heat = nodes.heat_base[space, node, part]
         for line in range(nodes.heat_slopes.shape[3]):
             along = -nodes.shifts[space, 1 + line, node]
             for i in range(len(point)):
                 along += nodes.rows[space, i, 1 + line, node] * point[i]
             heat += nodes.heat_slopes[space, node, part, line] * along
-        shown = nodes.heat_errors[space, node, part] < _LARGEST_HEAT_ERROR
-        out[part] = min(max(heat, 0.0), 1.0) if shown else np.nan
+        out[0, part], out[1, part] = heat, nodes.heat_errors[space, node, part]

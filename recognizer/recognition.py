@@ -16,6 +16,7 @@ from .model import Model
 from .pictures import checked_box, checked_image, checked_mask
 from .robust_sampling import Fit, Subsets
 from .tables import pack
+from .thermometer import SIDE
 from .window_search import Search
 
 _BATCH = 16  # regions whose surroundings are held at once
@@ -87,13 +88,21 @@ class Recognizer:
         self._has_elevation = np.array([space.has_elevation for space in self.model.eigenspaces])
 
     def recognize(
-        self, image: ArrayLike, box: ArrayLike | None = None, mask: ArrayLike | None = None
+        self,
+        image: ArrayLike,
+        box: ArrayLike | None = None,
+        mask: ArrayLike | None = None,
+        *,
+        kelvin_per_level: float | None = None,
     ) -> Match:
         """Name what `box` (x, y, width, height) holds: by default the mask's box, or the whole image."""
         pixels = checked_image(image, "the image")
         silhouette = checked_mask(mask, pixels, "the image")
         found = self.recognize_regions(
-            pixels, checked_box(box, pixels, silhouette, "the image")[None], silhouette
+            pixels,
+            checked_box(box, pixels, silhouette, "the image")[None],
+            silhouette,
+            kelvin_per_level=kelvin_per_level,
         )
         scores = found.scores[0].astype(float)
         best = int(scores[:-1].argmax())
@@ -126,13 +135,15 @@ class Recognizer:
         hints: np.ndarray | None = None,
         *,
         mask_step: int = 1,
+        kelvin_per_level: float | None = None,
     ) -> Matches:
         """Name `boxes` (n, 4) of a uint8, uint16 or float32 frame. They may reach outside it.
 
         `mask` is the frame's silhouette, uint8 zeros and ones, each pixel covering `mask_step` a side.
         `hints` (n,) are label indices, or -1, that get the full fit whatever their rank.
+        `kelvin_per_level`, known for a radiometric frame, makes heat readable from more sides.
         """
-        scores, details, _ = self._run(image, boxes, mask, mask_step, hints, full=True)
+        scores, details, _ = self._run(image, boxes, mask, mask_step, hints, kelvin_per_level, full=True)
         elevation = details[:, cascade.ELEVATION]
         elevation[~self._has_elevation[details[:, cascade.BEST_SPACE].astype(np.intp)]] = np.nan
         return Matches(
@@ -149,7 +160,7 @@ class Recognizer:
         self, image: np.ndarray, boxes: np.ndarray, mask: np.ndarray | None = None, *, mask_step: int = 1
     ) -> np.ndarray:
         """Scores like those of `recognize_regions`, from one plain projection: far cheaper, and cruder."""
-        return self._run(image, boxes, mask, mask_step, None, full=False)[0]
+        return self._run(image, boxes, mask, mask_step, full=False)[0]
 
     def evidence(
         self,
@@ -161,7 +172,7 @@ class Recognizer:
         full: bool = True,
     ) -> np.ndarray:
         """The terms of likelihood.py, (n, eigenspaces, terms), behind the full or the plain scores."""
-        terms = self._run(image, boxes, mask, mask_step, None, full=full)[2]
+        terms = self._run(image, boxes, mask, mask_step, full=full)[2]
         return terms if full else terms[:, :, :PLAIN_TERMS]
 
     def explain(
@@ -176,7 +187,7 @@ class Recognizer:
         pixels = checked_image(image, "the image")
         mask = checked_mask(mask, pixels, "the image") if mask_step == 1 else mask
         boxes = checked_box(box, pixels, mask if mask_step == 1 else None, "the image")[None]
-        space = int(self._run(pixels, boxes, mask, mask_step, None, full=True)[1][0, cascade.BEST_SPACE])
+        space = int(self._run(pixels, boxes, mask, mask_step, full=True)[1][0, cascade.BEST_SPACE])
         tables, _, scratch = self._mode(mask)
         residual = scratch.best_residual / tables.spaces.gain[space]
         expected = scratch.window.features[: len(residual)] - residual
@@ -201,7 +212,8 @@ class Recognizer:
         boxes: np.ndarray,
         mask: np.ndarray | None,
         mask_step: int,
-        hints: np.ndarray | None,
+        hints: np.ndarray | None = None,
+        kelvin_per_level: float | None = None,
         *,
         full: bool,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -221,8 +233,8 @@ class Recognizer:
             around.cut(tables.appearance, image, boxes[batch], mask, mask_step, reach)
             if full:
                 cascade.recognize_batch(
-                    tables, effort, around, boxes[batch], hints[batch], scratch,
-                    terms[batch], scores[batch], details[batch],
+                    tables, effort, around, boxes[batch], hints[batch], float(kelvin_per_level or 0),
+                    scratch, terms[batch], scores[batch], details[batch],
                 )  # fmt: skip
             else:
                 cascade.rank_batch(tables, effort, around, boxes[batch], scratch, terms[batch], scores[batch])
@@ -251,6 +263,8 @@ class Recognizer:
                 scores=np.zeros((2, spaces)),
                 leading=np.zeros(spaces, bool),
                 hypothesis=np.zeros(spaces, np.int64),
+                thumbnail=np.zeros(SIDE * SIDE, np.float32),
+                heats=np.zeros((2, len(self.model.parts)), np.float32),
                 best_residual=np.zeros(features, np.float32),
                 best_keep=np.zeros(cells, np.float32),
             )

@@ -11,7 +11,9 @@ from .cascade import Tables
 from .manifold import Eigenspace
 from .model import Model
 from .nearest_line import HEAT_SPREAD, MID_HEAT, Nodes
+from .nearest_points import nearest_points
 from .projection import Spaces
+from .thermometer import INPUTS, UNREADABLE, Thermometers
 from .views import CLUTTER
 
 Arrays = dict[str, np.ndarray]
@@ -26,18 +28,20 @@ def pack(model: Model, *, silhouette: bool, nearest_line: bool) -> Tables:
             appearance = appearance._replace(silhouette=False)
         k = -(-max(len(space.basis) for space in model.eigenspaces) // 4) * 4
         lines = max(len(space.parts) for space in model.eigenspaces) if nearest_line else 0
-        spaces, nodes = [], []
+        spaces, nodes, thermometers = [], [], []
         for space in model.eigenspaces:
             packed, turn = _space(_padded(space, k), appearance.channels, appearance.grid**2)
             packed["column"] = np.array(-1 if space.label == CLUTTER else model.labels.index(space.label))
             spaces.append(packed)
             nodes.append(_nodes(_padded(space, k), turn, model.parts, lines))
+            thermometers.append(_thermometer(space, nodes[-1]["directions"], model.parts))
         calibration = model.calibration
         model.packed[key] = Tables(
             appearance,
             CellDensity.of(model.background, appearance.channels),
             Spaces(**_stacked(spaces)),
             Nodes(**_stacked(nodes)),
+            Thermometers(**_stacked(thermometers)),
             calibration.plain[int(silhouette)],
             calibration.full[int(silhouette)],
         )
@@ -108,7 +112,7 @@ def _nodes(space: Eigenspace, turn: np.ndarray, parts: Sequence[str], lines: int
     else:
         node, states = np.repeat(node, len(space.states)), np.tile(space.states, (count, 1))
         anchors = anchors[node] + np.einsum("np,npk->nk", states - MID_HEAT, slopes[node])
-    heat_base = np.full((len(node), len(parts)), np.nan)
+    heat_base = np.zeros((len(node), len(parts)))
     heat_base[:, own] = states
     rows = np.concatenate([anchors[:, None], line_rows[node], axes[node]], axis=1)
     return {
@@ -123,6 +127,21 @@ def _nodes(space: Eigenspace, turn: np.ndarray, parts: Sequence[str], lines: int
         "heat_base": heat_base,
         "heat_slopes": heat_slopes[node],
         "heat_errors": errors[node],
+    }
+
+
+def _thermometer(space: Eigenspace, directions: np.ndarray, parts: Sequence[str]) -> Arrays:
+    """One row of `Thermometers`."""
+    sides = space.thermometer.sides if space.thermometer else np.zeros((1, 3))
+    weights = np.zeros((2, len(sides), len(parts), INPUTS))
+    errors = np.full(weights.shape[:3], UNREADABLE)
+    if space.thermometer:
+        own = [parts.index(part) for part in space.parts]
+        weights[:, :, own], errors[:, :, own] = space.thermometer.weights, space.thermometer.errors
+    return {
+        "side": nearest_points(sides, np.nan_to_num(directions))[1][:, 0],
+        "weights": weights,
+        "errors": errors,
     }
 
 

@@ -33,6 +33,7 @@ def train(
     masks: Sequence[ArrayLike | None] | np.ndarray | None = None,
     boxes: ArrayLike | None = None,
     heats: ArrayLike | Mapping[str, ArrayLike] | None = None,
+    kelvin_per_level: ArrayLike | None = None,
     groups: Sequence[Hashable] | None = None,
     variants: Sequence[Hashable] | None = None,
     categories: Mapping[str, str] | None = None,
@@ -48,13 +49,14 @@ def train(
     masks: n silhouettes, each the shape of its image.
     boxes: (n, 4) x, y, width, height. By default the mask's tight box, or else the whole image.
     heats: (n,) for the whole body, or such an array for each named part; 0 is cold and 1 fully warm.
+    kelvin_per_level: (n,) for pictures linear in temperature, else NaN. It serves to read heat.
     groups: n keys, such as track ids. A group is held out for calibration whole or not at all.
     variants: n keys. A label gets an eigenspace for each of its variants.
     categories: the category of each label; by default that in `base`, or else the label itself.
     base: a model to add to. It keeps its eigenspaces, its appearance and its calibration.
     progress: called with the steps done and their total.
     """
-    views = gather_views(images, labels, poses, masks, boxes, heats, groups, variants)
+    views = gather_views(images, labels, poses, masks, boxes, heats, kelvin_per_level, groups, variants)
     names = {view.label for view in views}
     if base is None and names == {CLUTTER}:
         raise InputError(f"every image is labelled {CLUTTER}: add views of at least one object")

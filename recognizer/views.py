@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +14,7 @@ from .appearance import Appearance
 from .cropping import Surroundings, Window, look
 from .options import Degradation
 from .pictures import checked_box, checked_image, checked_mask
+from .thermometer import SIDE, make_thumbnail
 
 CLUTTER = "clutter"
 WHOLE_BODY = "body"
@@ -32,7 +33,8 @@ class View:
     variant: int
     group: int
     pose: tuple[float, float]  # azimuth and elevation in degrees, NaN where unknown
-    heats: dict[str, float] = field(default_factory=dict)
+    heats: dict[str, float]
+    kelvin_per_level: float  # NaN where unknown
 
 
 class Samples(NamedTuple):
@@ -41,6 +43,7 @@ class Samples(NamedTuple):
     features: np.ndarray  # (samples, features)
     view: np.ndarray  # (samples,) index of the view that each came from
     aspect: np.ndarray  # (samples,) log of width over height
+    thumbnails: np.ndarray  # (samples, SIDE x SIDE) linear intensities
 
 
 def gather_views(
@@ -50,6 +53,7 @@ def gather_views(
     masks: Sequence[ArrayLike | None] | np.ndarray | None,
     boxes: ArrayLike | None,
     heats: ArrayLike | Mapping[str, ArrayLike] | None,
+    kelvin_per_level: ArrayLike | None,
     groups: Sequence[Hashable] | None,
     variants: Sequence[Hashable] | None,
 ) -> list[View]:
@@ -66,6 +70,7 @@ def gather_views(
     places = None if boxes is None else _table("boxes", boxes, count, (4,))
     by_part = heats if isinstance(heats, Mapping) else {WHOLE_BODY: heats}
     states = {str(part): _table("heats", values, count, (1,))[:, 0] for part, values in by_part.items()}
+    gains = _table("kelvin_per_level", kelvin_per_level, count, (1,))[:, 0]
     group_of = _numbered(range(count) if groups is None else groups)
     variant_of = _numbered([0] * count if variants is None else variants)
 
@@ -90,6 +95,7 @@ def gather_views(
                 group_of[i],
                 (float(angles[i, 0] % 360), float(angles[i, 1])),
                 {part: float(values[i]) for part, values in states.items() if not np.isnan(values[i])},
+                float(gains[i]),
             )
         )
     return views
@@ -103,7 +109,7 @@ def sample_views(
     surroundings, window = Surroundings.empty(appearance, 1), Window.empty(appearance)
     origin = np.repeat(np.arange(len(views)), 1 + copies)
     features = np.empty((len(origin), len(window.features)), np.float32)
-    aspect = np.empty(len(origin))
+    aspect, thumbnails = np.empty(len(origin)), np.empty((len(origin), SIDE * SIDE), np.float32)
     for i, index in enumerate(origin):
         view = views[index]
         if i % (1 + copies):
@@ -111,8 +117,9 @@ def sample_views(
         surroundings.cut(appearance, view.image, view.box[None], view.mask, 1, 0.0)
         look(appearance, surroundings.planes[0], surroundings.layout[0], view.box, window)
         features[i] = window.features
+        make_thumbnail(window.patches[0], thumbnails[i])
         aspect[i] = math.log(view.box[2] / view.box[3])
-    return Samples(features, origin, aspect)
+    return Samples(features, origin, aspect, thumbnails)
 
 
 def degrade(view: View, limits: Degradation, rng: np.random.Generator) -> View:
@@ -133,7 +140,7 @@ def degrade(view: View, limits: Degradation, rng: np.random.Generator) -> View:
     else:
         length = 1 + 2 * round(extent[0] * limits.blur * rng.uniform() / 2)
         image = cv2.blur(image, (length, 1), borderType=cv2.BORDER_REPLICATE)
-    return View(image, mask, box, view.label, view.variant, view.group, view.pose, view.heats)
+    return replace(view, image=image, mask=mask, box=box)
 
 
 def _table(name: str, values: ArrayLike | None, count: int, widths: tuple[int, ...]) -> np.ndarray:
