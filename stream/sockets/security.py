@@ -25,6 +25,10 @@ class Security(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return server_key_file(self.keys) if self.keys else None
 
 
+class PortInUse(InputError):
+    pass
+
+
 class GuardedContext:
     """A ZeroMQ context whose sockets admit only whom `security` allows.
 
@@ -53,7 +57,7 @@ class GuardedContext:
             socket.bind(str(endpoint))
         except zmq.ZMQError as error:
             if error.errno == zmq.EADDRINUSE:
-                raise InputError(
+                raise PortInUse(
                     f"{endpoint} is in use: stop the program that has it, or choose another port"
                 ) from None
             cause = zmq.strerror(error.errno or 0)

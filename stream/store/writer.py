@@ -14,7 +14,9 @@ from .reader import StoreReader
 # Few enough that an alarm never waits long behind the deleting.
 _PRUNED_AT_ONCE = 200
 # About what an event's row and index entries take.
-_ROW_BYTES = 800
+_ROW_BYTES = 950
+# The year 3000. A damaged recording can claim later ones, which no listing could show as a date.
+_LATEST_TIMESTAMP = 32.5e9
 
 
 class Evidence(NamedTuple):
@@ -49,7 +51,9 @@ class EventStore(StoreReader):
                 (id,) = connection.execute(
                     "SELECT last_event FROM cameras WHERE name = ?", [event.camera]
                 ).fetchone()
-                timestamp = time.time() if event.timestamp is None else event.timestamp
+                timestamp = event.timestamp
+                if timestamp is None or not 0 <= timestamp < _LATEST_TIMESTAMP:
+                    timestamp = time.time()
                 event = msgspec.structs.replace(
                     event, id=id, store=self.id, stored=bool(self.folder), timestamp=timestamp
                 )

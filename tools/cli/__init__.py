@@ -4,6 +4,7 @@ Each command is a function in the file of the same name. Those files are all imp
 they import anything heavy inside the function.
 """
 
+import io
 import logging
 import os
 import sys
@@ -41,6 +42,9 @@ def main() -> None:
     # Cameras are the unit of parallelism; pools inside libraries would fight them for the cores.
     for name in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(name, "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # Its complaints repeat ours, less clearly.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Names may hold letters that the terminal lacks.
+        sys.stdout.reconfigure(errors="replace")
     logging.basicConfig(format="%(message)s", handlers=[_StandardError()])
     logging.getLogger("irwatch").setLevel(logging.INFO)
     try:

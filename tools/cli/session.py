@@ -18,6 +18,7 @@ from ...stream.config import Site, StoreConfig
 from ...stream.messages import Detections, Event, Status
 from ...stream.service import Camera, Service
 from ...stream.service.outlet import Listener
+from ...stream.sockets.security import PortInUse
 from .summary import Summary
 
 log = logging.getLogger(__name__)
@@ -53,7 +54,10 @@ def run_session(
             listener=listen,
         )
         interrupted = stack.enter_context(_Interruption())
-        stack.enter_context(service)
+        try:
+            stack.enter_context(service)
+        except PortInUse as error:
+            raise InputError(f"{error} with --publish; --no-publish needs none") from None
         url = _start_consumers(site, service, stack)
         with announce_compiling():
             service.warm_up()

@@ -159,3 +159,8 @@ def test_clips_start_five_seconds_early_and_near_events_share_one():
         shown = frames[round(offsets[id] * 10) + 5].to_ndarray(format="bgr24").mean() / 4
         assert shown == pytest.approx(moment, abs=0.7)
         assert frames[-1].time == pytest.approx(offsets[id] + end - moment, abs=0.11)
+
+
+def test_an_absurd_time_of_a_damaged_recording_is_replaced(store):
+    (added,) = add(store, event(timestamp=1.8e13))
+    assert added.timestamp == pytest.approx(time.time(), abs=600)
