@@ -1,15 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed .venv/.kernels
-SOURCES := $(wildcard *.py segmentation/*.py recognizer/*.py stream/*.py tools/simulator/*.py)
+SOURCES := $(wildcard *.py) $(shell find segmentation recognizer stream tools/simulator -name '*.py')
+BENCHMARKS := $(BIN)/python -m irwatch.tools.benchmarks
+PEERS := .venv-peers
 
-.PHONY: demo test lint types
+# The public footage, which is not part of the repository.
+export IRWATCH_DATA ?= ../shared/data
+export IRWATCH_PEERS ?= $(PEERS)/bin/python
+
+# ARGS goes to the command of any one target: make accuracy ARGS="stages --clips street"
+ARGS ?=
+
+.PHONY: demo test lint types model experiments accuracy accuracy-simulated baseline peers
+.PHONY: bench bench-speed bench-service bench-readers bench-rendering bench-viewer soak
+# Timings must not share the machine.
+.NOTPARALLEL:
 
 demo: $(READY)
-	$(BIN)/irwatch demo
+	$(BIN)/irwatch demo $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest $(ARGS)
 
 lint: types
 	$(BIN)/ruff check .
@@ -22,6 +34,47 @@ types: .venv/.installed
 	cd build/typing && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
 		-p irwatch.segmentation -p irwatch.recognizer -p irwatch.stream -p irwatch.tools
 
+model: $(READY)
+	$(BIN)/python -m irwatch.tools.default_model $(ARGS)
+
+experiments: $(READY)
+	$(BIN)/python -m irwatch.tools.experiments $(ARGS)
+
+accuracy: $(READY) peers
+	$(BENCHMARKS).accuracy $(ARGS)
+
+accuracy-simulated: $(READY)
+	$(BENCHMARKS).embedded "$(IRWATCH_DATA)"
+	$(BENCHMARKS).standing "$(IRWATCH_DATA)"
+	$(BENCHMARKS).empty_scenes "$(IRWATCH_DATA)"
+
+# The scores that the tests hold the clips and the scenarios to.
+baseline: $(READY)
+	$(BENCHMARKS).accuracy baseline
+	$(BIN)/irwatch replay recordings --json recordings/baseline.json
+
+bench: bench-speed bench-service bench-readers bench-rendering bench-viewer
+
+bench-speed: $(READY) $(PEERS)/.networks
+	$(BENCHMARKS).speed $(ARGS)
+
+bench-service: $(READY)
+	$(BENCHMARKS).service.start_up
+	$(BENCHMARKS).service.live
+	$(BENCHMARKS).service.scaling
+	$(BENCHMARKS).service.step_costs
+	$(BENCHMARKS).service.large_store
+
+bench-readers bench-rendering bench-viewer: bench-%: $(READY)
+	$(BENCHMARKS).$* $(ARGS)
+
+soak: $(READY)
+	$(BENCHMARKS).service.kills
+	$(BENCHMARKS).service.soak
+	$(BENCHMARKS).fuzz_readers
+
+peers: $(PEERS)/.installed
+
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
@@ -30,4 +83,13 @@ types: .venv/.installed
 # Numba's cache misses an edit to a kernel that is called from another file.
 .venv/.kernels: $(SOURCES) | .venv/.installed
 	find segmentation recognizer stream tools -name '*.nb[ic]' -delete
+	touch $@
+
+$(PEERS)/.installed: tools/benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --requirement $<
+	touch $@
+
+$(PEERS)/.networks: tools/benchmarks/peers/export-requirements.txt $(PEERS)/.installed
+	$(PEERS)/bin/pip install --quiet --requirement $<
 	touch $@
