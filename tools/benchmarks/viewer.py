@@ -158,11 +158,12 @@ def _measure_ages(url: str, chromium: str, seconds: float) -> None:
 
     print(f"\n{'link':26}{'pictures':>9}{'median age s':>14}{'oldest s':>10}{'width px':>10}")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS).new_page()
-        page.goto(url)
-        page.wait_for_selector(".tile")
-        page.evaluate(_WATCH_AGES)
+        browser = playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS)
         for rate, round_trip in _LINKS:
+            page = browser.new_page()  # A page obeys only the first throttle that it is given.
+            page.goto(url)
+            page.wait_for_selector(".tile")
+            page.evaluate(_WATCH_AGES)
             throttle(page, rate, round_trip)
             page.wait_for_timeout(5000)  # The page needs a few rounds to find the size that the link carries.
             page.evaluate("ages.length = 0")
@@ -170,6 +171,7 @@ def _measure_ages(url: str, chromium: str, seconds: float) -> None:
             ages, width = page.evaluate("ages"), page.locator(".tile canvas").first.get_attribute("width")
             link = f"{rate} kbit/s, {round_trip} ms"
             print(f"{link:26}{len(ages):9}{statistics.median(ages):14.2f}{max(ages):10.2f}{width:>10}")
+            page.close()
 
 
 if __name__ == "__main__":

@@ -155,7 +155,7 @@ class CameraLink:
         if message.topic.endswith("/armed/set"):
             # A retained command is an old one. It must not disarm the camera again at each reconnection.
             if message.payload and not message.retain:
-                self._arm(message.payload)
+                self._arm(bytes(message.payload))
         elif self._discovery and message.payload and message.topic not in self._discovery.configs:
             client.publish(message.topic, b"", retain=True)  # The counter of a line that is gone.
 

@@ -76,7 +76,7 @@ def _server(app: Guard, config: ViewerConfig) -> uvicorn.Server:
         lifespan="off",
         ws="none",
         server_header=False,
-        timeout_graceful_shutdown=10,
+        timeout_graceful_shutdown=15,
         ssl_certfile=config.certificate,
         ssl_keyfile=config.private_key,
     )

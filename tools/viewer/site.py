@@ -15,6 +15,8 @@ from ...stream.subscriber import Subscriber
 
 # A status is due every second.
 SILENT_SECONDS = 5.0
+# Enough for a small board to count a month of events, and less than the page waits.
+_ANSWER_SECONDS = 12.0
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Service:
 
     def __init__(self, endpoint: Endpoint, key: Path | None, alone: bool) -> None:
         self.endpoint = str(endpoint)
-        self.client = Client(self.endpoint, key)
+        self.client = Client(self.endpoint, key, _ANSWER_SECONDS)
         self.client_key = key
         self.cameras: dict[str, Camera] = {}
         self.last_events: dict[str, str] = {}

@@ -9,10 +9,10 @@ const HOUR = 3600;
 const DAY = 24 * HOUR;
 const PERIODS = {
   minutes: { bars: 40, seconds: 15, name: "15 seconds" },
-  hour: { bars: 60, seconds: 60, name: "minute" },
-  day: { bars: 24, seconds: HOUR, name: "hour" },
-  week: { bars: 7, seconds: DAY, name: "day" },
-  month: { bars: 30, seconds: DAY, name: "day" },
+  hour: { bars: 60, seconds: 60, name: "1 minute" },
+  day: { bars: 24, seconds: HOUR, name: "1 hour" },
+  week: { bars: 7, seconds: DAY, name: "1 day" },
+  month: { bars: 30, seconds: DAY, name: "1 day" },
 };
 const GROUPS = {
   category: (row) => row.category ?? "no object",
@@ -35,7 +35,7 @@ export const showCounts = latestOnly(async (isCurrent) => {
   if (!rows || !isCurrent()) return;
 
   const series = toSeries(rows, GROUPS[group]);
-  setText($("#count-title"), `${plural(sum(rows), "event")}, a bar for every ${period.name}`);
+  setText($("#count-title"), `${plural(sum(rows), "event")} · ${period.name} a bar`);
   $("#legend").replaceChildren(...series.map(({ name, colour, rows }) => html("span", {}, swatch(colour), `${name} ${sum(rows)}`)));
   drawChart(series, starts, period);
   drawTotals(rows, ["category", "label"].includes(group) ? series : toSeries(rows, GROUPS.category));

@@ -67,6 +67,8 @@ export function showEvents() {
   list();
 }
 
+// After midnight, the latest events need their date.
+setInterval(showLatest, 60_000);
 filter.onchange = showEvents;
 filter.onsubmit = (event) => event.preventDefault();
 $("#older").onclick = () => list(older);

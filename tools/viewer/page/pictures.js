@@ -6,23 +6,24 @@ import { request, sleep } from "./api.js";
 const ROUND_MS = 50;
 // A picture is on screen for about two transfers. Halving its sides keeps that well under a second.
 const SLOW_TRANSFER_MS = 250;
-const FAST_TRANSFER_MS = 40;
+// Doubling them takes about four times the bytes.
+const FAST_TRANSFER_MS = 60;
 
 /** Each has `camera` (its key), `canvas`, `serial` of the picture it shows, and `drawn(overlay)`. */
 export const screens = new Set();
 
 export async function followPictures() {
   let shrink = 1;
-  let fastRounds = 0;
+  let transfers = [];
   for (;;) {
     const pause = sleep(ROUND_MS);
     const visible = document.hidden ? [] : [...screens].filter(inView);
     if (visible.length) {
       try {
         const transfer = await drawNext(visible, shrink);
-        fastRounds = transfer < FAST_TRANSFER_MS ? fastRounds + 1 : 0;
-        if (transfer > SLOW_TRANSFER_MS) shrink = Math.min(8, shrink * 2);
-        else if (fastRounds >= 10) [shrink, fastRounds] = [Math.max(1, shrink / 2), 0];
+        if (transfer != null) transfers = [transfer, ...transfers.slice(0, 7)];
+        const better = nextShrink(shrink, transfers);
+        if (better !== shrink) [shrink, transfers] = [better, []];
       } catch {
         shrink = Math.min(8, shrink * 2);
         await sleep(500);
@@ -32,12 +33,19 @@ export async function followPictures() {
   }
 }
 
+/** `transfers` are the latest at this size, newest first. One late transfer may be just a busy moment. */
+function nextShrink(shrink, transfers) {
+  const [last = 0, before = 0] = transfers;
+  if (last + before > 2 * SLOW_TRANSFER_MS && last > SLOW_TRANSFER_MS) return Math.min(8, shrink * 2);
+  return transfers.filter((time) => time < FAST_TRANSFER_MS).length >= 6 ? Math.max(1, shrink / 2) : shrink;
+}
+
 export function inView({ camera, canvas }) {
   const { top, bottom, height } = canvas.getBoundingClientRect();
   return Boolean(camera) && height > 0 && bottom > 0 && top < innerHeight;
 }
 
-/** Returns how long the pictures took to come through, in milliseconds. */
+/** Returns how long the pictures took to come through, in milliseconds, or null if there were none. */
 async function drawNext(visible, shrink) {
   const asked = visible.map((screen) => [screen, screen.camera]);
   const shown = Object.fromEntries(visible.map((screen) => [screen.camera, screen.serial]));
@@ -63,5 +71,5 @@ async function drawNext(visible, shrink) {
       bitmap.close();
     }),
   );
-  return transfer;
+  return pictures.length ? transfer : null;
 }

@@ -44,7 +44,7 @@ export function objectFacts(object) {
   const { pose, heat, temperature } = object;
   return [
     ["Category", capital(object.category)],
-    ["Type", object.label],
+    ["Type", object.label && object.label !== object.category ? object.label : null],
     ["Confidence", percent(object.confidence)],
     ["Motion", object.moving ? "Moving" : "Standing"],
     ["Facing", pose && `${capital(FACING.at(Math.round(pose.azimuth / 45) % 8))} (${Math.round(pose.azimuth)}°)`],
