@@ -21,7 +21,7 @@ from .likelihood import PLAIN_TERMS, TERMS
 from .manifold import Eigenspace
 from .model import DEFAULT_PATH, Lesson, Model
 from .options import Options
-from .pictures import checked_box, checked_image
+from .pictures import checked_box
 from .thermometer import INPUTS, Thermometer
 from .training import teach
 from .views import CLUTTER, View
@@ -242,7 +242,7 @@ def _lessons(header: _Header, pictures: np.ndarray) -> tuple[Lesson, ...]:
         return pixels
 
     def view(stored: _View) -> View:
-        image = checked_image(picture(stored.shape, stored.dtype), "a stored view")
+        image = picture(stored.shape, stored.dtype)
         mask = picture(stored.shape, "uint8") if stored.has_mask else None
         box = checked_box(stored.box, image, mask, "a stored view")
         azimuth, elevation = (np.nan if angle is None else angle for angle in stored.pose)

@@ -5,17 +5,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
+from .impulses import without_impulses
 
 _LARGEST_VALUE = 1e12  # sums of squares must stay inside float32
 
 
 def checked_image(image: ArrayLike, name: str) -> np.ndarray:
-    """A 2-D array of uint8, uint16 or float32."""
+    """A 2-D array of uint8, uint16 or float32, cleared of salt-and-pepper noise."""
     pixels = np.asarray(image)
     if pixels.ndim != 2 or pixels.size == 0 or pixels.dtype.kind not in "buif":
         raise InputError(f"{name} is {pixels.dtype} of shape {pixels.shape}: give a 2-D array of grey values")
     if pixels.dtype in (np.uint8, np.uint16):
-        return pixels
+        return without_impulses(pixels)
     if not float(np.abs(pixels).max()) < _LARGEST_VALUE:
         raise InputError(f"{name} holds NaN, infinite or huge values: replace them with grey values")
     return pixels.astype(np.float32, copy=False)

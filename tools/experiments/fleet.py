@@ -1,7 +1,7 @@
 """The eleven simulated vehicles, seen from 337 viewpoints in any thermal state."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -16,14 +16,13 @@ from ..simulator.views import View, icosahedron_viewpoints, render_view
 
 NOISE_KELVIN = 0.05
 
-# Calibrated radiance at 64x64 in 20 dimensions, as published.
-RADIANCE = Options(
-    Appearance(size=64, grid=8, intensities=8, scaling=RAW, orientations=0),
-    dimensions=20,
-    degradation=Degradation(copies=0),
-    interpolation=1,
-    covariance_rank=0,
-)
+_DENSE = Options(degradation=Degradation(copies=0), interpolation=1, covariance_rank=0)  # 337 poses suffice
+_PIXELS = Appearance(size=64, grid=8, intensities=8, scaling=RAW, orientations=0)
+
+PUBLISHED = replace(_DENSE, appearance=_PIXELS, dimensions=20, universal=True)
+# Heat moves radiance along straight lines; edges tell look-alikes apart at poses never seen.
+RADIANCE = replace(_DENSE, appearance=_PIXELS._replace(size=32, intensities=4), dimensions=100, leaders=5)
+EDGES = replace(_DENSE, dimensions=200, noise=0.5, window_rounds=6)
 
 Heat = tuple[float, ...]  # in the order of HEAT_PARTS
 COLD, WARM = (0.0,) * len(HEAT_PARTS), (1.0,) * len(HEAT_PARTS)
