@@ -1,5 +1,6 @@
 """Files that are little more than an array: NumPy's, headerless frames, and a USB camera's dumps."""
 
+import io
 import math
 import struct
 import tokenize
@@ -16,18 +17,19 @@ from .picture import MAX_FRAME_BYTES, Clip, Picture, Pictures, blue_first, check
 # Thermal-Camera-Redux saves rows, columns, OpenCV's type and channels, then the frame as USB delivered it.
 _DUMP_HEADER = struct.pack("<4H", 384, 256, 8, 2)
 _DUMP_FPS = 25
+_MAX_NPY_HEADER_BYTES = 4096
 
 
 def read_npy(path: Path) -> Clip:
     """(height, width) or (frames, height, width), with or without a last axis of channels."""
     with path.open("rb") as file:
-        try:
-            old = np.lib.format.read_magic(file) == (1, 0)
-            read_header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-            shape, column_major, dtype = read_header(file)
-        except (ValueError, TypeError, SyntaxError, tokenize.TokenError):
-            raise InputError("the header of this .npy file is damaged") from None
-        start = file.tell()
+        head = io.BytesIO(file.read(_MAX_NPY_HEADER_BYTES))
+    try:
+        old = np.lib.format.read_magic(head) == (1, 0)
+        read_header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+        shape, column_major, dtype = read_header(head)
+    except (ValueError, TypeError, SyntaxError, RecursionError, tokenize.TokenError):
+        raise InputError("the header of this .npy file is damaged") from None
     single = len(shape) <= 2 or (len(shape) == 3 and shape[2] <= 4)
     count, frame_shape = (1, shape) if single else (shape[0], shape[1:])
     check_layout(frame_shape, dtype)
@@ -36,7 +38,7 @@ def read_npy(path: Path) -> Clip:
 
     def pictures() -> Pictures:
         with path.open("rb") as file:
-            file.seek(start)
+            file.seek(head.tell())
             if column_major:
                 frames = iter(read_array(file, shape[::-1], dtype).T.reshape(count, *frame_shape))
             else:

@@ -1,5 +1,7 @@
 """Turns a source's colour pictures into grey levels that rise with temperature."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -10,12 +12,12 @@ from .palettes import Inverse, colour_points, named_palette
 GREY_CHROMA = 6
 # Burnt-in text, boxes and logos colour less of a grey picture than this.
 COLOURED_SHARE = 0.15
-_REVIEW_FRAMES = 15
+_REVIEW_FRAMES = 30
 # Learning takes as long as dozens of frames, so it is not tried more often than this.
 _LEARNING_FRAMES = 90
 _SAMPLE_PIXELS = 25_000
-# Heavy compression leaves smooth areas this far from their palette; other palettes are twice as far.
-_MAX_MISFIT = 20.0
+# Heavy compression leaves smooth areas this far from their palette.
+_MAX_MISFIT = 12.0
 
 
 class Grey:
@@ -41,23 +43,22 @@ class Grey:
             return
         pairs = _neighbours(picture)
         smooth = _smooth_colours(pairs)
-        if self._inverse and self._inverse.misfit(smooth) <= _MAX_MISFIT:
-            return
-        if grey:
+        present = self._inverse.misfit(smooth) if self._inverse else math.inf
+        # Each change shifts the levels, so it has to be worth it.
+        enough = min(_MAX_MISFIT, 0.7 * present - 1)
+        known = (Inverse(named_palette(name)) for name in PALETTES)
+        best = min(known, key=lambda inverse: inverse.misfit(smooth))
+        if not grey and best.misfit(smooth) <= enough:
+            self._inverse = best
+        elif present > _MAX_MISFIT and grey:
             self._inverse = None
-            return
-        known = {name: Inverse(named_palette(name)) for name in PALETTES}
-        misfit, name = min((inverse.misfit(smooth), name) for name, inverse in known.items())
-        if misfit <= _MAX_MISFIT:
-            self._inverse = known[name]
-        elif self._frames >= self._next_learning:
+        elif present > _MAX_MISFIT and self._frames >= self._next_learning:
             from .palette_learning import learn_palette  # Loads SciPy, which few sources need.
 
-            learnt = learn_palette(pairs)
-            # Each change shifts the levels a little, so it has to be worth it.
-            if not (learnt and self._inverse) or learnt.misfit(smooth) < 0.7 * self._inverse.misfit(smooth):
-                self._inverse = learnt
             self._next_learning = self._frames + _LEARNING_FRAMES
+            learnt = learn_palette(pairs, smooth)
+            if learnt is None or learnt.misfit(smooth) < 0.7 * present:
+                self._inverse = learnt
 
 
 def _neighbours(picture: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The Cacophony Project's thermal video."""
 
+import logging
 import struct
 import zlib
 from collections.abc import Iterator
@@ -7,23 +8,31 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cptv import CPTVReader
+from cptv.reader import Field
 
 from ...errors import InputError
-from .picture import Clip, Picture, Pictures, check_size
+from .picture import Clip, Picture, Pictures
 
 _LEPTON_FPS = 9
+# The library keeps tables of 32 bytes a pixel for each bit width that it meets.
+_MAX_PIXELS = 1 << 20
+
+# It would remark on an unknown field in every frame.
+logging.getLogger("cptv").setLevel(logging.ERROR)
 
 
 def read_cptv(path: Path) -> Clip:
     with path.open("rb") as file, _damage_reported():
-        header = CPTVReader(file)
-    check_size(header.x_resolution, header.y_resolution)
+        header = _BoundedReader(file)
+    width, height = header.x_resolution, header.y_resolution
+    if not 0 < width * height <= _MAX_PIXELS:
+        raise InputError(f"a frame of {width}x{height} is outside the limit for CPTV of one megapixel")
     fps = header.fps or _LEPTON_FPS
     began = header.timestamp.timestamp()
 
     def pictures() -> Pictures:
         with path.open("rb") as file, _damage_reported():
-            reader = CPTVReader(file)
+            reader = _BoundedReader(file)
             first_uptime = None
             for frame in reader:
                 # A background frame leads the clip, but was taken at some other time.
@@ -37,6 +46,19 @@ def read_cptv(path: Path) -> Clip:
             reader.s.read(1)
 
     return Clip(pictures(), header.num_frames, fps)
+
+
+class _BoundedReader(CPTVReader):
+    def _read_section(self, stream: object) -> tuple[bytes, dict]:
+        kind, fields = super()._read_section(stream)
+        if fields.get(Field.FRAME_SIZE, 0) > 4 * _MAX_PIXELS:
+            raise ValueError(f"a frame claims {fields[Field.FRAME_SIZE]} bytes")
+        return kind, fields
+
+    def _read_uint64(self, stream: object) -> int:
+        """Only dates have this size. Of one past the year 9999, the library would tell standard output."""
+        microseconds = super()._read_uint64(stream)
+        return microseconds if microseconds < 2.5e17 else 0
 
 
 @contextmanager

@@ -19,8 +19,8 @@ IMAGE_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|P[2356]\s|BM....\0\0\0\0|RI
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "WEBP")
 _PNG_BIT_DEPTH = slice(24, 25)
 
-# Pillow warns about sizes that are refused here anyway.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Pillow warns of sizes that are refused here anyway, and of metadata that nothing here uses.
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
 
 
 def read_image(path: Path) -> Clip:
@@ -42,6 +42,8 @@ def decode_image(data: bytes) -> Picture:
                 segments = [segment for marker, segment in image.applist if marker == "APP1"]
                 if picture := radiometric_picture(segments):
                     return picture
+            if image.mode == "I;16":
+                return Picture(np.asarray(image))
             # Pillow would stretch PGM counts to full scale, and cut 16-bit colour to 8.
             if image.format == "PPM" or (image.format == "PNG" and data[_PNG_BIT_DEPTH] == b"\x10"):
                 if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)) is None:

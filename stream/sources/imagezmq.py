@@ -5,6 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 
 import msgspec
 import numpy as np
@@ -22,10 +23,16 @@ logger = logging.getLogger(__name__)
 _MAX_HEADER_BYTES = 65536
 # After this much silence, a sender may be waiting for a lost reply, or another may take its place.
 _IDLE_SECONDS = 1.0
+_PEERS_TO_FREE = 16
+_ROLL_CALL = "inproc://roll-call"
+_WAKE_MILLISECONDS = int(WAKE_SECONDS * 1000)
 _DTYPES = {
     name: np.dtype(name)
     for name in ("uint8", "uint16", ">u2", "int16", "int32", "uint32", "int64", "float32", "float64")
 }
+
+
+_Messages = Iterator[list[bytes]]
 
 
 class _Header(msgspec.Struct):
@@ -38,58 +45,64 @@ class Hub:
 
     def __init__(self, name: str, endpoint: Endpoint, subscribe: bool, security: Security) -> None:
         self._name, self._endpoint, self._subscribe, self._security = name, endpoint, subscribe, security
-        self._opened: tuple[GuardedContext, zmq.Socket, zmq.Socket] | None = self._open()
+        self._opened: tuple[ExitStack, zmq.Socket, zmq.Socket] | None = self._open()
         self._last_complaint = -math.inf
 
     def receive(self, closed: threading.Event) -> Pictures:
-        (context, socket, hang_ups), self._opened = self._opened or self._open(), None
-        sender, heard = None, -math.inf
-        with context, hang_ups:
-            for parts in self._messages(socket, hang_ups, closed):
-                connection = parts[-1].get(zmq.SRCFD)
-                if connection != sender and time.monotonic() - heard < _IDLE_SECONDS:
-                    self._complain("a second sender shares the port; give each camera a port of its own")
-                    continue
-                sender, heard = connection, time.monotonic()
+        (resources, socket, events), self._opened = self._opened or self._open(), None
+        with resources:
+            for parts in (self._published if self._subscribe else self._requests)(socket, events, closed):
                 try:
-                    yield _picture(parts if self._subscribe else parts[1:])
+                    yield _picture(parts)
                 except InputError as error:
                     self._complain(str(error))
 
-    def _open(self) -> tuple[GuardedContext, zmq.Socket, zmq.Socket]:
-        context = GuardedContext(self._security)
-        try:
+    def _open(self) -> tuple[ExitStack, zmq.Socket, zmq.Socket]:
+        with ExitStack() as resources:
+            context = resources.enter_context(GuardedContext(self._security))
+            limits = {"maxmsgsize": MAX_FRAME_BYTES, "rcvhwm": 2}
             if self._subscribe:
-                socket = context.connect(
-                    zmq.SUB, self._endpoint, maxmsgsize=MAX_FRAME_BYTES, rcvhwm=2, subscribe=b""
-                )
+                socket = context.connect(zmq.SUB, self._endpoint, subscribe=b"", **limits)
             else:
-                # Unlike REP, DEALER may reply unasked, which frees a sender whose request died with a hub.
-                socket = context.bind(zmq.DEALER, self._endpoint, maxmsgsize=MAX_FRAME_BYTES, rcvhwm=2)
-        except InputError:
-            context.close()
-            raise
-        return context, socket, socket.get_monitor_socket(zmq.EVENT_DISCONNECTED)
+                socket = context.bind(zmq.ROUTER, self._endpoint, **limits)
+                socket.bind(_ROLL_CALL)
+            events = resources.enter_context(socket.get_monitor_socket(zmq.EVENT_DISCONNECTED))
+            # ZeroMQ blocks for ever on an event that nobody can receive.
+            resources.callback(socket.disable_monitor)
+            return resources.pop_all(), socket, events
 
-    def _messages(
-        self, socket: zmq.Socket, hang_ups: zmq.Socket, closed: threading.Event
-    ) -> Iterator[list[zmq.Frame]]:
-        replied = time.monotonic()
+    def _published(self, socket: zmq.Socket, events: zmq.Socket, closed: threading.Event) -> _Messages:
         while not closed.is_set():
-            parts = socket.recv_multipart(copy=False) if socket.poll(int(WAKE_SECONDS * 1000)) else None
-            due = parts or time.monotonic() - replied > _IDLE_SECONDS
-            if due and not self._subscribe and socket.poll(0, zmq.POLLOUT):
-                socket.send_multipart([b"", b"OK"], zmq.NOBLOCK)
-                replied = time.monotonic()
-            if parts:
-                yield parts
-            elif hang_ups.poll(0):
-                hang_ups.recv_multipart()
-                reason = f"the sender left, lacks a key, or sent over {MAX_FRAME_BYTES >> 20} MB"
+            if socket.poll(_WAKE_MILLISECONDS):
+                yield socket.recv_multipart()
+            elif events.poll(0):
                 # After a message that is too large, ZeroMQ never connects this socket again.
-                if self._subscribe:
-                    raise ConnectionError(reason)
-                self._complain(reason)
+                raise ConnectionError(_hang_up_reason())
+
+    def _requests(self, socket: zmq.Socket, events: zmq.Socket, closed: threading.Event) -> _Messages:
+        sender, heard = b"", -math.inf
+        called = time.monotonic()
+        while not closed.is_set():
+            if socket.poll(_WAKE_MILLISECONDS):
+                peer, *parts = socket.recv_multipart()
+                if parts == [_ROLL_CALL.encode()]:
+                    _free_waiting_senders(socket, peer)
+                    continue
+                socket.send_multipart([peer, b"", b"OK"])
+                if peer != sender and time.monotonic() - heard < _IDLE_SECONDS:
+                    self._complain("a second sender shares the port; give each camera a port of its own")
+                    continue
+                sender, heard = peer, time.monotonic()
+                yield parts[1:]
+            elif time.monotonic() - max(called, heard) > _IDLE_SECONDS:
+                called = time.monotonic()
+                with socket.context.socket(zmq.DEALER) as caller:
+                    caller.connect(_ROLL_CALL)
+                    caller.send_string(_ROLL_CALL)
+            while events.poll(0):
+                events.recv_multipart()
+                sender, heard = b"", -math.inf
+                self._complain(_hang_up_reason())
 
     def _complain(self, reason: str) -> None:
         if time.monotonic() - self._last_complaint > 10:
@@ -97,10 +110,26 @@ class Hub:
             logger.warning("%s: %s", self._name, reason)
 
 
-def _picture(parts: list[zmq.Frame]) -> Picture:
+def _free_waiting_senders(socket: zmq.Socket, newest: bytes) -> None:
+    """Reply to the peers that connected before `newest`.
+
+    imagezmq has no time-out, so a sender whose frame was lost with its connection waits for ever, and never
+    speaks to give its address. But ZeroMQ numbers its peers in order, so one of our own tells theirs.
+    A sender that is not waiting discards the reply.
+    """
+    number = int.from_bytes(newest[1:], "big")
+    for earlier in range(number - _PEERS_TO_FREE, number):
+        socket.send_multipart([b"\0" + (earlier % 2**32).to_bytes(4, "big"), b"", b"OK"])
+
+
+def _hang_up_reason() -> str:
+    return f"the sender left, lacks a key, or sent over {MAX_FRAME_BYTES >> 20} MB"
+
+
+def _picture(parts: list[bytes]) -> Picture:
     if len(parts) != 2 or len(parts[0]) > _MAX_HEADER_BYTES:
         raise InputError("a message is not in imagezmq's format of a header and a picture")
-    return decode_message(parts[0].bytes, parts[1].bytes)
+    return decode_message(*parts)
 
 
 def decode_message(text: bytes, data: bytes) -> Picture:

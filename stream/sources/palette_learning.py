@@ -15,12 +15,12 @@ _KNOT_SPACING = 26.0
 _MAX_KNOTS = 256
 # Colours rarer than this are taken for a codec's errors.
 _RARE_SHARE = 1.5e-4
-# In a palette, nine pixels in ten lie this close to the curve, edges included. In a photograph they do not.
-_CURVE_WIDTH = 42.0
+# In a palette, smooth areas lie this close to the curve. In a photograph they do not.
+_CURVE_WIDTH = 14.0
 
 
-def learn_palette(pairs: np.ndarray) -> Inverse | None:
-    """Takes the (n, 2, 3) colours of neighbouring pixels.
+def learn_palette(pairs: np.ndarray, smooth: np.ndarray) -> Inverse | None:
+    """Takes the (n, 2, 3) colours of neighbouring pixels, and (m, 3) from smooth areas.
 
     None where plain brightness is the better answer: there is no curve, or it only ever gets brighter.
     """
@@ -47,7 +47,7 @@ def learn_palette(pairs: np.ndarray) -> Inverse | None:
     brightness = centres[chain, 0]
     if np.abs(np.diff(brightness)).sum() < 1.1 * abs(brightness[-1] - brightness[0]):
         return None
-    if Inverse(curve).misfit(colours[::16]) > _CURVE_WIDTH:
+    if Inverse(curve).misfit(smooth) > _CURVE_WIDTH:
         return None
     # A knot beside the chain, such as an isotherm's colour, takes the level of those that it touches.
     beside = np.setdiff1d(range(len(knots)), chain)

@@ -75,5 +75,5 @@ class Inverse:
         return levels
 
     def misfit(self, colours: np.ndarray) -> float:
-        """How far (n, 3) colours lie from the palette, but for a tenth that may be burnt-in text."""
-        return float(np.percentile(nearest(colour_points(colours), self._curve)[1], 90))
+        """How far (n, 3) colours lie from the palette on average. Burnt-in text counts only so far."""
+        return float(np.minimum(nearest(colour_points(colours), self._curve)[1], 50).mean())
