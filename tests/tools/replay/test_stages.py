@@ -1,0 +1,83 @@
+"""Each stage has a scene that the pipeline handles with it and fails without it.
+
+The recognizer's stages are tried on small models of calibrated radiance, taught from clean, tight views.
+"""
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from irwatch.recognizer import Appearance, Options, train
+from irwatch.recognizer.appearance import RAW
+from irwatch.tools.replay.runner import Replay
+from irwatch.tools.simulator.scenario import Background, Mounting, Role, Scenario, Stages
+from irwatch.tools.simulator.scene import Scene
+
+KINDS = ("car", "suv", "pickup", "van")
+YARD = Scenario(fps=15, camera=Mounting(7, 12, 30, size=(256, 192)))
+
+
+def parade(heat=1.0):
+    path = ((-60, 110), (316, 110))
+    return tuple(
+        Role(kind=kind, path=path, start_seconds=1 + 4 * n, heat=heat) for n, kind in enumerate(KINDS)
+    )
+
+
+def teach(path, heats):
+    stage, views = Scene(replace(YARD, actors=parade())), []
+    for kind in KINDS:
+        for heat in heats:
+            for shot in stage.recast(
+                Role(kind=kind, path=((50, 110), (206, 110)), heat=heat, speed_kmh=60)
+            ).shots():
+                views += [
+                    (shot.frame.pixels, kind, (s.azimuth, s.elevation), s.box, heat) for s in shot.sightings
+                ]
+    images, labels, poses, boxes, heats = zip(*views, strict=True)
+    options = Options(Appearance(grid=16, scaling=RAW, orientations=0), dimensions=8, leaders=len(KINDS))
+    categories = dict.fromkeys(KINDS, "vehicle")
+    train(images, labels, poses, boxes=boxes, heats=heats, categories=categories, options=options).save(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def warm_model(tmp_path_factory):
+    return teach(tmp_path_factory.mktemp("model") / "warm.npz", [1.0])
+
+
+def with_and_without(stage, scene):
+    """The scores with the stage on and off, each with the share of required boxes that were named right."""
+    for on in (True, False):
+        scene.scenario = replace(scene.scenario, stages=Stages(**{stage: on}))
+        replay = Replay(stage, scene)
+        scores = replay.run().scores
+        due = [
+            each for moments in replay.matcher.moments.values() for each in moments if each.target.required
+        ]
+        yield (
+            scores,
+            np.mean([bool(each.found) and each.found.label == each.target.who.label for each in due]),
+        )
+
+
+def test_window_search_names_a_vehicle_whose_box_takes_in_its_reflection(warm_model):
+    scene = Scene(replace(YARD, actors=parade(), model=warm_model))
+    (_, named), (_, named_without) = with_and_without("window_search", scene)
+    assert named > 0.75 > named_without
+
+
+def test_robust_sampling_names_a_vehicle_behind_a_hot_pipe(warm_model):
+    pipe = [(0, 97), (256, 97), (256, 100), (0, 100)]
+    scene = Scene(replace(YARD, actors=parade(), model=warm_model, background=Background(foreground=(pipe,))))
+    scene.backdrop.levels[97:100] += 50 * scene.backdrop.look.levels_per_kelvin
+    (_, named), (_, named_without) = with_and_without("robust_sampling", scene)
+    assert named > 0.5 > named_without
+
+
+def test_nearest_line_reads_heat_beyond_the_trained_states(tmp_path):
+    scene = Scene(replace(YARD, actors=parade(heat=1.0), model=teach(tmp_path / "cold.npz", [0, 0.15, 0.3])))
+    (scores, named), (without, _) = with_and_without("nearest_line", scene)
+    assert named > 0.5
+    assert scores.heat_error < 0.2
+    assert without.heat_error is None or without.heat_error > 0.5
