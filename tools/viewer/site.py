@@ -4,6 +4,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +58,7 @@ class Service:
         """How many there were of each camera, type, rule and category."""
         # Two machines may give their cameras the same name.
         self._suffix = "" if alone else f"@{endpoint.host}:{endpoint.port}"
+        self._closed = False
         self._subscriber = Subscriber(self.endpoint, kinds=("status", "event"), key=key)
         self._thread = threading.Thread(target=self._follow, name="viewer status", daemon=True)
         self._thread.start()
@@ -69,19 +71,30 @@ class Service:
         return camera + self._suffix
 
     def close(self) -> None:
+        self._closed = True
         self._subscriber.close()
         self._thread.join()
 
     def _follow(self) -> None:
-        for message in self._subscriber:
+        probe = Client(self.endpoint, self.client_key, timeout=1)
+        while not self._closed:
+            message = self._subscriber.receive(timeout=0.5)
             if isinstance(message, Status):
-                # Replaced whole, because other threads read it. A restart may have removed cameras.
-                cameras = self.cameras | {message.camera: Camera(self, message, time.monotonic())}
-                self.cameras = {name: cameras[name] for name in message.cameras if name in cameras}
+                self._note(message)
             elif isinstance(message, Event):
                 category = message.object.category if message.object else ""
                 self.events[message.camera, message.type, message.rule or "", category] += 1
                 self.last_events[message.camera] = f"{message.store}/{message.id}"
+            elif not self._closed and {camera.state for camera in self.cameras.values()} == {"ended"}:
+                # Cameras fall silent at their end, but the service may stay, to answer for its store.
+                with suppress(OSError):
+                    for camera in probe.cameras():
+                        self._note(camera.status)
+
+    def _note(self, status: Status) -> None:
+        # Replaced whole, because other threads read it. A restart may have removed cameras.
+        cameras = self.cameras | {status.camera: Camera(self, status, time.monotonic())}
+        self.cameras = {name: cameras[name] for name in status.cameras if name in cameras}
 
 
 class Site:
@@ -113,9 +126,8 @@ class Site:
         for service in self.services:
             cameras = list(service.cameras.values())
             if not service.heard:
-                problems.append(
-                    f"No contact with irwatch at {service.endpoint}: is it running, with this key?"
-                )
+                advice = "" if cameras else ": check that it runs, and give --key if it demands one"
+                problems.append(f"No contact with irwatch at {service.endpoint}{advice}.")
                 continue
             for camera in cameras:
                 status, title = camera.status, self.title(camera)

@@ -107,6 +107,18 @@ def test_a_service_that_is_missing_or_has_ended_is_unhealthy(start_viewer, event
         eventually(lambda: viewer.states() == {"dock": "online"})
 
 
+def test_events_stay_on_show_after_the_source_has_ended(start_site, eventually, monkeypatch):
+    monkeypatch.setattr(site, "SILENT_SECONDS", 1.5)
+    viewer, cameras = start_site("gate")
+    cameras["gate"].drive()
+    eventually(viewer.events)
+    cameras["gate"].close()
+    eventually(lambda: viewer.states() == {"gate": "ended"})
+    time.sleep(2)
+    eventually(lambda: viewer.get("/api/cameras").json["problems"] == [] and viewer.events())
+    eventually(lambda: next_picture(viewer))
+
+
 def test_events_of_two_services_page_in_one_order(stack, start_viewer, fill_store, eventually, tmp_path):
     endpoints, start = [], time.time() - 1000
     for name, offsets in {"north": [0, 2, 2, 2, 9, 10, 11], "south": [1, 2, 3, 4, 12]}.items():
