@@ -33,7 +33,7 @@ class Corrections:
             check_name(category, "category")
         with self._lock:
             # "Van" and "van" would be one class on Windows and macOS, and two on Linux.
-            label = next((known for known in self._labels() if known.lower() == label.lower()), label.lower())
+            label = next((known for known in self._labels() if known.lower() == label.lower()), label)
             picture = self._picture(label, event)
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             picture.parent.mkdir(parents=True, exist_ok=True)

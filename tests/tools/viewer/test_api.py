@@ -161,6 +161,7 @@ def test_a_correction_replaces_the_last_and_bad_labels_are_refused(start_site, e
     def saved():
         return sorted((path.parts[-3], path.suffix) for path in viewer.corrections.rglob("*.*"))
 
+    viewer.post("/api/correction", **event, label="tractor")
     assert (
         viewer.post("/api/correction", **event, label="Tractor", category="vehicle").json["label"]
         == "tractor"

@@ -132,7 +132,7 @@ def test_an_event_has_a_snapshot_a_clip_that_plays_and_a_correction(start_site, 
     form.get_by_label("Category").select_option("vehicle")
     form.get_by_role("button", name="Save").click()
     expect(page.locator("#correction-note")).to_contain_text("'../up' cannot name a label")
-    form.get_by_label("Name").fill("person")
+    form.get_by_label("Name").fill("Person ")
     expect(form.get_by_label("Category")).to_have_value("person")
     form.get_by_role("button", name="Save").click()
     expect(card).to_contain_text("Corrected to person")

@@ -100,6 +100,12 @@ function showCorrection(text, tone = "good") {
   $("#uncorrect").hidden = !shown.correction;
 }
 
+/** In the spelling of a known label, or in lower case like the model's own: "Van" must not become a new class. */
+function typedLabel() {
+  const typed = form.elements.label.value.trim().toLowerCase();
+  return [...labels.keys()].find((label) => label.toLowerCase() === typed) ?? typed;
+}
+
 function showMedia(clip) {
   video.hidden = !clip;
   $("#event-snapshot").hidden = clip;
@@ -109,14 +115,14 @@ function showMedia(clip) {
 }
 
 $("#swap-media").onclick = () => showMedia(video.hidden);
-form.elements.label.oninput = ({ target }) => {
-  const label = target.value.trim().toLowerCase();
+form.elements.label.oninput = () => {
+  const label = typedLabel();
   const category = labels.get(label) || label;
   if ([...form.elements.category.options].some(({ value }) => value && value === category)) form.elements.category.value = category;
 };
 form.onsubmit = (event) => {
   event.preventDefault();
-  correct(form.elements.label.value.trim(), form.elements.category.value);
+  correct(typedLabel(), form.elements.category.value);
 };
 $("#clutter").onclick = () => correct("clutter", null);
 $("#uncorrect").onclick = () => correct(null, null);

@@ -45,7 +45,7 @@ class Tile {
   update({ title, state, status }) {
     const online = state === "online";
     const [word, tone] = online && status.tampered ? ["Tampered", "bad"] : STATES[state];
-    setText(this.title, title);
+    setText(fill(this.title, { title }), title);
     setText(fill(this.state, { class: `pill ${tone}` }), word);
     const dropped = status.dropped ? ` · ${status.dropped.toLocaleString()} dropped` : "";
     setText(this.rate, online ? `${+status.fps.toFixed(status.fps < 5 ? 1 : 0)} fps${dropped}` : "");
@@ -66,7 +66,7 @@ class Tile {
       ended: this.serial ? "" : "The source has ended",
     };
     setText(this.veil, veils[state]);
-    this.chips.dataset.hint = this.veil.textContent ? "" : "Nothing in view";
+    this.chips.dataset.hint = this.veil.textContent ? "" : status.armed ? "Nothing in view" : "Disarmed · nothing in view";
     if (this.veil.textContent) this.showObjects([]);
   }
 
@@ -110,10 +110,11 @@ function arrange(tiles, count) {
   const room = innerHeight - (tiles.getBoundingClientRect().top + scrollY);
   const grids = [1, 2, 3, 4, 5].map((columns) => {
     const byWidth = ((tiles.clientWidth + gap) / columns - gap) * 0.8;
-    const byHeight = Math.max(smallest, room / Math.ceil(count / columns) - gap - frame);
-    return { columns, height: Math.floor(Math.min(byWidth, byHeight)) };
+    const rows = Math.ceil(count / columns);
+    const byHeight = Math.max(smallest, room / (rows || 1) - gap - frame);
+    return { columns, rows, height: Math.floor(Math.min(byWidth, byHeight)) };
   });
-  const best = grids.slice(0, Math.max(1, count)).reduce((best, grid) => (grid.height >= best.height ? grid : best));
+  const [best] = grids.sort((a, b) => b.height - a.height || a.rows - b.rows || a.columns - b.columns);
   tiles.style.setProperty("--columns", best.columns);
   tiles.style.setProperty("--picture-height", `${best.height}px`);
 }
