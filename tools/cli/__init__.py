@@ -21,6 +21,7 @@ COMMANDS = [
     "view",
     "listen",
     "probe",
+    "train",
     "replay",
     "coverage",
     "events",
