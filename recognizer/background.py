@@ -76,7 +76,11 @@ def log_background(density: CellDensity, features: np.ndarray, scratch: np.ndarr
         for cell in range(cells):
             value = density.peaks[kind] - np.float32(0.5) * scratch[cell]
             out[cell] = value if kind == 0 else max(out[cell], value)
-    total = np.float32(0)
+    total, channels = np.float32(0), np.float32(density.means.shape[1])
     for cell in range(cells):
+        if scratch[cell] > channels:
+            # The broad kind stretches to fit, or a hot spot would count as endless evidence of an object.
+            stretched = density.peaks[-1] - channels / 2 * (1 + np.log(scratch[cell] / channels))
+            out[cell] = max(out[cell], stretched)
         total += out[cell]
     return total

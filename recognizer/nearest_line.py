@@ -146,9 +146,11 @@ def node_prior(
 def read_pose(nodes: Nodes, space: int, best: int, cost: np.ndarray, out: np.ndarray) -> None:
     """Write azimuth and elevation, averaged around `best` by likelihood; NaN if other poses are as likely."""
     directions = nodes.directions[space]
+    # A point much closer to its node than the covariance allows for is that much surer of it.
+    variance = min(max(cost[best] - nodes.volume[space, best], 0.01) / 4, 1.0)
     x = y = z = near = total = 0.0
     for n in range(nodes.count[space]):
-        excess = (cost[n] - cost[best]) / 2
+        excess = (cost[n] - cost[best]) / (2 * variance)
         if excess < 8:
             weight = math.exp(-excess)
             total += weight

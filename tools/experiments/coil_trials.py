@@ -46,22 +46,22 @@ def training_views(images: np.ndarray) -> Result:
 
 
 def confidence(images: np.ndarray) -> Result:
-    """How often an answer is right, by its confidence. Eight training views leave enough errors to count."""
-    recognizer = Recognizer(train_on(images, range(0, VIEWS, 9), Options()))
-    probes = _probes(images, [view for view in range(VIEWS) if view % 9])
-    matches = _matches(recognizer, probes)
-    stated = np.array([match.confidence for match in matches])
-    right = np.array([match.best == str(probe.thing) for match, probe in zip(matches, probes, strict=True)])
-    bands = {"under 0.5": (0, 0.5), "0.5-0.7": (0.5, 0.7), "0.7-0.85": (0.7, 0.85), "0.85-0.95": (0.85, 0.95)}
-    bands["over 0.95"] = (0.95, 1)
-    members = {name: (low < stated) & (stated <= high) for name, (low, high) in bands.items()}
-    members = {name: chosen for name, chosen in members.items() if chosen.any()}
-    rows = {
-        "right": [percent(right[chosen]) for chosen in members.values()],
-        "mean confidence": [100 * stated[chosen].mean() for chosen in members.values()],
-        "share of the answers": [percent(chosen) for chosen in members.values()],
-    }
-    return Result(f"COIL-{len(images)}, 8 views: confidence", list(members), {**rows}, unit="%")
+    """How often an answer is right, by its confidence, with eight training views so that some are wrong.
+
+    Views drawn at random resemble the test. Evenly spaced ones lie further from each other than from it.
+    """
+    bands = {"under 0.5": 0.0, "0.5-0.7": 0.5, "0.7-0.85": 0.7, "0.85-0.95": 0.85, "over 0.95": 0.95}
+    drawn = np.random.default_rng(0).choice(VIEWS, 8, replace=False).tolist()
+    rows: dict[str, Sequence[float]] = {}
+    for name, views in {"random views": drawn, "evenly spaced views": range(0, VIEWS, 9)}.items():
+        probes = _probes(images, [view for view in range(VIEWS) if view not in views])
+        matches = _matches(Recognizer(train_on(images, views, Options())), probes)
+        right = np.array(
+            [match.best == str(probe.thing) for match, probe in zip(matches, probes, strict=True)]
+        )
+        band = np.digitize([match.confidence for match in matches], list(bands.values())) - 1
+        rows[name] = [percent(right[band == index]) for index in range(len(bands))]
+    return Result(f"COIL-{len(images)}: right answers by confidence", list(bands), rows)
 
 
 def eigenspaces(images: np.ndarray) -> Result:

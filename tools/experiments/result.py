@@ -58,4 +58,6 @@ class Result:
 
 
 def percent(outcomes: Iterable[bool]) -> float:
-    return 100 * float(np.mean(list(outcomes)))
+    """The share that is true, NaN if there are none."""
+    values = list(outcomes)
+    return 100 * float(np.mean(values)) if values else np.nan
