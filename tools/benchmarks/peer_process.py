@@ -19,7 +19,7 @@ class Peers:
         python = os.environ.get("IRWATCH_PEERS", "")
         if not Path(python).is_file():
             raise InputError(
-                f"IRWATCH_PEERS is {python or 'not set'}; run `make peers`, and set it to .venv-peers/bin/python"
+                f"IRWATCH_PEERS is {python or 'not set'}; run `make peers` and name .venv-peers/bin/python"
             )
         self._folder = tempfile.TemporaryDirectory()
         self._process = subprocess.Popen(
