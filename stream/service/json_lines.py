@@ -40,6 +40,8 @@ class JsonLines:
 
     def close(self, patience: float) -> None:
         """Wait up to `patience` seconds for the rest to be written."""
+        if self._closing.is_set():
+            return
         self._closing.set()
         deadline = time.monotonic() + patience
         while self._thread.is_alive() and time.monotonic() < deadline:

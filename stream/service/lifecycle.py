@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 _TICK_SECONDS = 0.02
 # A subscriber's sockets connect up to 0.2 s apart, so it may take this long to subscribe or to ask.
 _GRACE_SECONDS = 0.3
+_LAST_LINES_SECONDS = 5.0
 _LOOPBACK_ONLY = Security()
 
 
@@ -76,7 +77,7 @@ class Service:
             self.store_folder = archive.store.folder
             if self._jsonl:
                 self._outlet.lines = JsonLines(self._jsonl)
-                stack.callback(self._close_lines, self._outlet.lines)
+                stack.callback(self._outlet.lines.close, _LAST_LINES_SECONDS)
             names = [camera.name for camera in self._cameras]
             for camera in self._cameras:
                 worker = Worker(camera, names, self._outlet, archive, self._stop)
@@ -93,11 +94,8 @@ class Service:
             self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, kind: type | None, *_: object) -> None:
+    def __exit__(self, *_: object) -> None:
         self._stack.close()
-        lines = self._outlet.lines
-        if kind is None and lines and lines.error:
-            raise lines.error
 
     def warm_up(self) -> None:
         """Compile or load the kernels, which `run` otherwise does before it takes a frame."""
@@ -107,7 +105,7 @@ class Service:
             self._warm = True
 
     def run(self, tick: Callable[[], None] | None = None) -> None:
-        """Work until every source has ended or `stop` is called, then raise the first camera's failure.
+        """Work until every source has ended or `stop` is called, then raise the first failure, if any.
 
         `tick` is called about ten times a second meanwhile.
         """
@@ -124,9 +122,13 @@ class Service:
                 worker.thread.join(0.1)
                 if tick:
                     tick()
-        for worker in self._workers.values():
-            if worker.failure:
-                raise worker.failure
+        self._finished = not self.stopped  # A run that was cut short waits for nobody.
+        failures = [worker.failure for worker in self._workers.values()]
+        if lines := self._outlet.lines:
+            lines.close(math.inf if self._finished else _LAST_LINES_SECONDS)
+            failures.append(lines.error)
+        if failure := next(filter(None, failures), None):
+            raise failure
 
     def stop(self) -> None:
         """Make `run` finish its files and return. Any thread may call it."""
@@ -169,12 +171,6 @@ class Service:
                 lines = None
 
     def _wind_down(self, helpers: list[threading.Thread]) -> None:
-        # Judged before our own `stop`: a run that was cut short waits for nobody.
-        self._finished = (
-            self._warm
-            and not self.stopped
-            and not any(one.thread.is_alive() for one in self._workers.values())
-        )
         self.stop()
         for worker in self._workers.values():
             if worker.thread.is_alive():
@@ -189,6 +185,3 @@ class Service:
         if self._outlet.messages and self._outlet.pictures:
             self._outlet.messages.linger(None if patient else 1)
             self._outlet.pictures.linger(2 if patient else 0)
-
-    def _close_lines(self, lines: JsonLines) -> None:
-        lines.close(patience=math.inf if self._finished else 5)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..messages import Event, Status, Unstored
 from .requests import Missed
@@ -92,8 +93,8 @@ class EventOrder:
 
     def _progress(self, series: Series, newest: int, usual: int) -> _Progress:
         if series not in self._series:
-            starts = (
-                dict(self._after.items()) if isinstance(self._after, Mapping) else {series[1]: self._after}
+            starts: Mapping[Any, int | None] = (
+                self._after if isinstance(self._after, Mapping) else {series[1]: self._after}
             )
             # When a camera moves to another store, all that is in that one is new to us.
             after = starts.get(series, 0 if self._knows(series[1]) else starts.get(series[1]))

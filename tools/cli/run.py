@@ -13,9 +13,7 @@ from .source_options import Fps, Palette, Raw, Username
 def run(
     source: Annotated[
         str | None,
-        typer.Argument(
-            metavar="[SOURCE]", help="A file, folder, glob, scenario, rtsp:// address, usb:0 or -."
-        ),
+        typer.Argument(metavar="SOURCE", help="A file, folder, glob, scenario, rtsp:// address, usb:0 or -."),
     ] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A site file with cameras and their rules.")

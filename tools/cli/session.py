@@ -1,5 +1,6 @@
 """A service as someone at a terminal meets it: notices, progress, Ctrl-C, the viewer and a summary."""
 
+import gc
 import logging
 import signal
 import tempfile
@@ -61,6 +62,8 @@ def run_session(
         url = _start_consumers(site, service, stack)
         with announce_compiling():
             service.warm_up()
+        # A full collection would walk all of Numba's objects, and stall every camera for several frames.
+        gc.freeze()
         interrupted.ends(service.stop)
         if any(camera.source.live for camera in cameras):
             log.info("Watching %s. Ctrl-C stops.", ", ".join(camera.name for camera in cameras))
@@ -176,11 +179,8 @@ def _progress(cameras: Sequence[Camera], service: Service) -> Iterator[Callable[
 
         def tick() -> None:
             for task, status in zip(tasks, service.statuses(), strict=True):
-                state = (
-                    f"{status.frames} frames, {status.fps:.0f} a second"
-                    if status.state == "online"
-                    else status.state
-                )
+                rate = f", {status.fps:.0f} a second" if status.fps else ""
+                state = f"{status.frames} frames{rate}" if status.state == "online" else status.state
                 bars.update(task, completed=status.frames, state=state)
             bars.refresh()
 

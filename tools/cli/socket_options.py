@@ -7,7 +7,7 @@ import typer
 
 Endpoints = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[ENDPOINT]...", help="Where irwatch publishes.  [default: tcp://127.0.0.1:5560]"),
+    typer.Argument(metavar="ENDPOINT", help="Where irwatch publishes.  [default: tcp://127.0.0.1:5560]"),
 ]
 ClientKey = Annotated[
     Path | None, typer.Option("--key", metavar="FILE", help="This client's key, from `irwatch keys`.")

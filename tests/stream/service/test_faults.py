@@ -114,11 +114,13 @@ def test_files_that_fail_stop_no_live_alarm(rig):
         camera.source.show(1)
         rig.until(rig.events)
     camera = rig.camera()
-    with pytest.raises(OSError, match="No space"), rig.serving(camera, jsonl="/dev/full"):
+    with rig.serving(camera, jsonl="/dev/full") as running:
         camera.source.show(0)
         rig.take(rig.subscriber(kinds="status"), 3)
         camera.source.show(1)
         rig.until(rig.events)
+    with pytest.raises(OSError, match="No space"):
+        running.result()
 
 
 def test_stopping_a_silent_recording_is_prompt_and_leaves_whole_lines(rig, tmp_path):
