@@ -161,10 +161,11 @@ def _measure(
 ) -> None:
     """The box that holds nearly all of a region's difference, so that faint halos and spurs stay out."""
     left, top, right, bottom = extent[0], extent[1], extent[2], extent[3]
-    across = np.zeros(CELL_PX * max(right - left, 0), np.float32)
-    down = np.zeros(CELL_PX * max(bottom - top, 0), np.float32)
-    scale = np.float32(1 / motion.contrast)
-    area, strength, total, still = 0, 0.0, 0.0, np.inf
+    across = np.zeros((2, CELL_PX * max(right - left, 0)), np.float32)
+    down = np.zeros((2, CELL_PX * max(bottom - top, 0)), np.float32)
+    scale, cap = np.float32(1 / motion.contrast), np.float32(tuning.weight_cap)
+    picture, background, mask = motion.picture, motion.background, motion.mask
+    area, strength, still = 0, 0.0, np.inf
     for j in range(top, bottom):
         for i in range(left, right):
             if owners[j, i] != n:
@@ -175,30 +176,36 @@ def _measure(
             area += motion.area[j, i]
             for y in range(CELL_PX * j, CELL_PX * (j + 1)):
                 for x in range(CELL_PX * i, CELL_PX * (i + 1)):
-                    difference = (
-                        abs(motion.picture[y, x] - motion.background[y, x]) * scale * motion.mask[y, x]
-                    )
-                    weight = min(difference, tuning.weight_cap)
-                    across[x - CELL_PX * left] += weight
-                    down[y - CELL_PX * top] += weight
-                    total += weight
+                    difference = abs(picture[y, x] - background[y, x]) * scale * mask[y, x]
+                    u, v = x - CELL_PX * left, y - CELL_PX * top
+                    across[0, u] += min(difference, cap)
+                    down[0, v] += min(difference, cap)
+                    across[1, u], down[1, v] = max(across[1, u], difference), max(down[1, v], difference)
                     strength += difference
     region["area"], region["strength"], region["still"] = area, strength / max(area, 1), still
     if area:
-        first, end = _trimmed(across, tuning.trim * total)
+        first, end = _trimmed(across[0], across[1], tuning.trim, tuning.blur_share, tuning.blur_share)
         region["left"], region["right"] = CELL_PX * left + first, CELL_PX * left + end
-        first, end = _trimmed(down, tuning.trim * total)
+        first, end = _trimmed(down[0], down[1], tuning.trim, tuning.blur_share, tuning.mirror_share)
         region["top"], region["bottom"] = CELL_PX * top + first, CELL_PX * top + end
 
 
 @kernel
-def _trimmed(profile: np.ndarray, tail: float) -> tuple[int, int]:
-    first, end = 0, len(profile)
-    before, after = profile[first], profile[end - 1]
-    while before <= tail and first < end - 1:
+def _trimmed(
+    sums: np.ndarray, peaks: np.ndarray, trim: float, faint_first: float, faint_last: float
+) -> tuple[int, int]:
+    """The span of a profile without the ends that hold little, or whose peaks are faint beside the rest."""
+    total = typical = 0.0
+    for k in range(len(sums)):
+        total += sums[k]
+        typical += sums[k] * peaks[k]
+    typical /= total
+    first, end = 0, len(sums)
+    before, after = sums[first], sums[end - 1]
+    while (before <= trim * total or peaks[first] < faint_first * typical) and first < end - 1:
         first += 1
-        before += profile[first]
-    while after <= tail and end > first + 1:
+        before += sums[first]
+    while (after <= trim * total or peaks[end - 1] < faint_last * typical) and end > first + 1:
         end -= 1
-        after += profile[end - 1]
+        after += sums[end - 1]
     return first, end

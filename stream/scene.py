@@ -13,6 +13,7 @@ from .tracking.examiner import Examiner
 from .tracking.lifecycle import begin_all, choose_looks, compact, confirm, list_shown
 from .tracking.naming import Identity
 from .tracking.parking import park, watch
+from .tracking.perspective import SIZES
 from .tracking.prediction import predict
 from .tracking.regrouping import PROPOSAL, propose, regroup
 from .tracking.table import MAX_TRACKS, TRACK
@@ -34,6 +35,7 @@ class Scene:
         self._examiner, self._settings, self._tuning = examiner, settings, self.tuning
         self._table, self._count, self._serial = np.zeros(MAX_TRACKS, TRACK), 0, 1
         self._parked, self._parked_count = np.zeros(MAX_TRACKS, TRACK), 0
+        self._sizes = np.zeros(len(examiner.names.categories), SIZES)
         self._regions = np.zeros(MAX_TRACKS, REGION)
         self._owners = np.zeros(self.difference.motion.area.shape, np.int16)
         self._held = np.zeros(self._owners.shape, np.uint8)
@@ -55,14 +57,21 @@ class Scene:
         predict(tracks, motion, seconds, tuning)
         count = find_regions(motion, tracks, owners, self._regions, tuning)
         proposed = propose(
-            tracks, motion, owners, self._proposals[: int(tuning.proposals) * quota], self._boxes, tuning
+            tracks,
+            motion,
+            owners,
+            self._proposals[: int(tuning.proposals) * quota * self._settings.normalized_cuts],
+            self._boxes,
+            tuning,
         )
         named = self._rank(pixels, self._boxes[: 3 * proposed])
         correct(tracks, self._regions, motion, owners, seconds, tuning)
         self._table[self._count : count] = 0
         begin_all(self._table[:count], self._count, self._regions, motion, owners, self._serial)
         self._serial += count - self._count
-        count = regroup(self._table, count, self._proposals[:proposed], named, seconds, self._serial, tuning)
+        count = regroup(
+            self._table, count, self._proposals[:proposed], named, self._sizes, seconds, self._serial, tuning
+        )
         self._serial += proposed
         self._parked_count = park(
             self._table[: self._count], self._parked, self._parked_count, motion, owners
@@ -77,10 +86,20 @@ class Scene:
         self._count = compact(self._table[:count])
         tracks = self._table[: self._count]
         self._look(
-            pixels, self._chosen[: choose_looks(tracks, self._chosen[: int(tuning.looks) * quota], tuning)]
+            pixels,
+            self._chosen[
+                : choose_looks(
+                    tracks, self._chosen[: int(tuning.looks) * quota], motion.picture.shape, tuning
+                )
+            ],
         )
         self.next_id = confirm(
-            tracks, self._parked[: self._parked_count], self.next_id, motion.picture.shape, tuning
+            tracks,
+            self._parked[: self._parked_count],
+            self._sizes,
+            self.next_id,
+            motion.picture.shape,
+            tuning,
         )
         hold(tracks, self._held, tuning)
         self.difference.learn(self._held)
@@ -130,7 +149,8 @@ class Scene:
         boxes = np.array([[t["left"], t["top"], t["right"], t["bottom"]] for t in tracks], np.float32)
         looks = self._examiner.look(boxes, np.array([identity.best for identity in identities]))
         for track, identity, look in zip(tracks, identities, looks, strict=True):
-            identity.add(look, max(1 - track["crowded"], 0.3), self._tuning)
+            size = math.sqrt((track["right"] - track["left"]) * (track["bottom"] - track["top"]))
+            identity.add(look, track["clarity"], (track["vx"] / size, track["vy"] / size), self._tuning)
             track["odds"], track["kind"] = identity.odds, identity.kind
             for side, value in zip(("left", "top", "right", "bottom"), look.box):
                 track[side] += self._tuning.refine * (value - track[side])

@@ -28,6 +28,7 @@ def correct(
     for n in range(len(tracks)):
         track, region = tracks[n], regions[n]
         track["age"] += seconds
+        track["whole_age"] += seconds
         track["cut_wait"] += seconds
         track["look_wait"] += seconds
         contested = _contested_edges(tracks, regions, n)
@@ -39,34 +40,34 @@ def correct(
             track["area"] *= 1 - min(seconds, 0.5)
         else:
             track["unseen"] = 0
-            youth = seconds / track["age"]
-            grow = max(youth, seconds / (seconds + tuning.grow_seconds))
-            shrink = max(youth, seconds / (seconds + tuning.shrink_seconds))
-            lead = tuning.lead_rate * seconds if track["age"] > tuning.mature_seconds else np.inf
-            if track["rigid"] > 0:
-                grow = shrink = 0.0
             track["visible"] = covered(track, region)
-            track["left"], track["right"] = _draw(
-                (track["left"], track["right"]),
-                (region["left"], region["right"]),
-                track["vx"],
-                contested & 3,
-                grow,
-                shrink,
-                lead,
-                tuning,
+            track["left"], track["right"] = (
+                _draw(
+                    (track["left"], track["right"]),
+                    (region["left"], region["right"]),
+                    track["vx"],
+                    contested & 3,
+                    seconds,
+                    track["age"],
+                    tuning,
+                )
+                if track["rigid"] == 0
+                else (track["left"], track["right"])
             )
-            track["top"], track["bottom"] = _draw(
-                (track["top"], track["bottom"]),
-                (region["top"], region["bottom"]),
-                track["vy"],
-                contested >> 2,
-                grow,
-                shrink,
-                lead,
-                tuning,
+            track["top"], track["bottom"] = (
+                _draw(
+                    (track["top"], track["bottom"]),
+                    (region["top"], region["bottom"]),
+                    track["vy"],
+                    contested >> 2,
+                    seconds,
+                    track["age"],
+                    tuning,
+                )
+                if track["rigid"] == 0
+                else (track["top"], track["bottom"])
             )
-            shrink = max(youth, seconds / (seconds + 0.15))
+            shrink = max(seconds / track["age"], seconds / (seconds + 0.15))
             track["area"] += shrink * (region["area"] - track["area"])
             track["strength"] += shrink * (region["strength"] - track["strength"])
             track["steadiness"] += shrink * (1 - track["mismatch"] - track["steadiness"])
@@ -89,25 +90,37 @@ def _draw(
     region: tuple[float, float],
     velocity: float,
     contested: int,
-    grow: float,
-    shrink: float,
-    lead: float,
+    seconds: float,
+    age: float,
     tuning: Tuning,
 ) -> tuple[float, float]:
     """A box's two edges along one axis, after their pull towards the region's."""
     before, after = region[0] - box[0], region[1] - box[1]
     both = math.copysign(min(abs(before), abs(after)), after) if before * after > 0 else 0.0
-    before = (
-        (before - both) * (grow if before < 0 else shrink) * (tuning.contested_gain if contested & 1 else 1)
+    size = box[1] - box[0]
+    grow_before = _growth(both - before, size, -velocity, contested & 1, seconds, age, tuning)
+    grow_after = _growth(after - both, size, velocity, contested & 2, seconds, age, tuning)
+    both *= seconds / (seconds + tuning.move_seconds)
+    return box[0] + both - grow_before, box[1] + both + grow_after
+
+
+@kernel
+def _growth(
+    excess: float, size: float, outward: float, contested: int, seconds: float, age: float, tuning: Tuning
+) -> float:
+    """How far an edge moves out, when the region reaches `excess` beyond it and the track moves `outward`."""
+    rate = max(
+        seconds / age, seconds / (seconds + (tuning.grow_seconds if excess > 0 else tuning.shrink_seconds))
     )
-    after = (after - both) * (grow if after > 0 else shrink) * (tuning.contested_gain if contested & 2 else 1)
+    step = excess * rate * (tuning.contested_gain if contested else 1)
+    if age < tuning.mature_seconds:
+        return step
+    if excess > 0:
+        # A trailing edge stays put while the object comes out from behind something.
+        emerging = 0.0 if contested else min(excess, -outward * seconds) * tuning.emerge
+        return max(min(step, tuning.grow_rate * (size + 10) * seconds), emerging)
     # A leading edge that falls back faster than perspective explains is going behind something.
-    limit = lead * (box[1] - box[0])
-    if velocity > 8:
-        after = max(after, -limit)
-    elif velocity < -8:
-        before = min(before, limit)
-    return box[0] + grow * both + before, box[1] + grow * both + after
+    return max(step, -tuning.lead_rate * size * seconds) if outward > 8 else step
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 from ...kernels import kernel
 from ...segmentation.motion_difference import Motion
 from .association import begin, travelled
+from .perspective import note_size, oversize
 from .table import centre, height, width
 from .tuning import Tuning
 
@@ -33,7 +34,7 @@ def compact(tracks: np.ndarray) -> int:
 
 
 @kernel
-def _belief(track: np.void, shape: tuple[int, int], tuning: Tuning) -> float:
+def _belief(track: np.void, sizes: np.ndarray, shape: tuple[int, int], tuning: Tuning) -> float:
     """Log-odds that a track is one whole object."""
     size = math.sqrt(width(track) * height(track))
     f = track["features"]
@@ -49,22 +50,16 @@ def _belief(track: np.void, shape: tuple[int, int], tuning: Tuning) -> float:
     f[9] = min(track["area"] / size**2, 1.0)
     f[10] = min(math.log(track["age"] + 0.03), 0.0)
     f[11] = min(math.log((track["excursion"] + 1) / 16), 0.0)
-    return (
-        tuning.s_bias
-        + tuning.s_odds * f[0]
-        + tuning.s_size * f[1]
-        + tuning.s_travel * f[2]
-        + tuning.s_side * f[3]
-        + tuning.s_end * f[4]
-        + tuning.s_crowded * f[5]
-        + tuning.s_visible * (f[6] - 1)
-        + tuning.s_px * f[11]
-        + tuning.s_fill * (f[9] - 0.6)
-    )
+    over = oversize(sizes, track["kind"], track["bottom"], size**2)
+    f[12], f[13] = min(over, 0.0), max(over, 0.0)
+    total = tuning.s_bias
+    for k in range(14):
+        total += tuning.s[k] * f[k]
+    return total
 
 
 @kernel
-def choose_looks(tracks: np.ndarray, chosen: np.ndarray, tuning: Tuning) -> int:
+def choose_looks(tracks: np.ndarray, chosen: np.ndarray, shape: tuple[int, int], tuning: Tuning) -> int:
     """Put in `chosen` the tracks that most need the recognizer, and return how many do."""
     for count in range(len(chosen)):
         best, most = -1, 1.0
@@ -85,14 +80,30 @@ def choose_looks(tracks: np.ndarray, chosen: np.ndarray, tuning: Tuning) -> int:
         if best < 0:
             return count
         chosen[count] = best
+        track = tracks[best]
+        cut_off = (
+            min(track["left"], track["top"], shape[1] - track["right"], shape[0] - track["bottom"]) < 1.5
+        )
+        track["clarity"] = (
+            max(1 - track["crowded"], 0.3)
+            * track["visible"]
+            * (0.15 if cut_off else 1.0)
+            * min(max(width(track), height(track)) / 32, 1.0)
+            + 0.01
+        )
         tracks[best]["look_wait"] = 0
-        tracks[best]["looks"] += 1
+        tracks[best]["looks"] += 0.3 if cut_off else 1.0
     return len(chosen)
 
 
 @kernel
 def confirm(
-    tracks: np.ndarray, parked: np.ndarray, next_id: int, shape: tuple[int, int], tuning: Tuning
+    tracks: np.ndarray,
+    parked: np.ndarray,
+    sizes: np.ndarray,
+    next_id: int,
+    shape: tuple[int, int],
+    tuning: Tuning,
 ) -> int:
     """Decide which tracks are shown, give ids to those shown for the first time, and return the next id."""
     for track in tracks:
@@ -101,8 +112,10 @@ def confirm(
         if not track["proven"] or track["unseen"] > tuning.report_seconds:
             track["shown"] = 0
         elif track["looks"] and track["unseen"] == 0:
-            track["belief"] = _belief(track, shape, tuning)
+            track["belief"] = _belief(track, sizes, shape, tuning)
             track["shown"] = track["belief"] > (-tuning.s_keep if track["id"] else 0)
+        if track["shown"] and track["look_wait"] == 0 and track["belief"] > 1 and track["crowded"] < 0.2:
+            note_size(sizes, track)
         if track["shown"] and not track["id"]:
             track["id"] = _inherit(track, tracks, tuning) or _inherit(track, parked, tuning) or next_id
             next_id += track["id"] == next_id

@@ -1,5 +1,6 @@
 """Adds up the recognizer's answers along a track, and says only what they support."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from ..messages import Pose
 
 UNKNOWN = "unknown"
+_LEAST_PACE = 0.3
 
 
 class Look(NamedTuple):
@@ -53,7 +55,7 @@ class Identity:
         self.heat: float | None = None
         self.parts: dict[str, float] | None = None
 
-    def add(self, look: Look, weight: float, tuning) -> None:
+    def add(self, look: Look, weight: float, course: tuple[float, float], tuning) -> None:
         """Take in a look, with a weight of 1 for a clear view of the whole object."""
         names, keep = self._names, 1 - 0.1 * weight
         top = float(look.scores.max())
@@ -76,17 +78,18 @@ class Identity:
         self.label = names.labels[self.best] if named and label_sureness > 0.6 else None
         self.occluded = round(look.occluded, 2)
         if names.members[self.kind, look.scores.argmax()]:
-            self._add_state(look, weight)
+            self._add_state(look, weight, course)
         if not named:
             self.pose = self.heat = self.parts = None
 
-    def _add_state(self, look: Look, weight: float) -> None:
-        if not math.isnan(look.azimuth):
-            turn = math.radians(look.azimuth)
-            self._heading = 0.6 * self._heading + weight * complex(math.cos(turn), math.sin(turn))
-            self._elevation = _blend(self._elevation, look.elevation)
-            azimuth = math.degrees(math.atan2(self._heading.imag, self._heading.real))
-            self.pose = Pose(round(azimuth, 1) % 360, round(self._elevation, 1))
+    def _add_state(self, look: Look, weight: float, course: tuple[float, float]) -> None:
+        self._elevation = _blend(self._elevation, look.elevation)
+        facing = _facing(look.azimuth, self._elevation, *course)
+        if facing and not math.isnan(self._elevation):
+            self._heading = 0.6 * self._heading + weight * facing
+            self.pose = Pose(
+                round(math.degrees(cmath.phase(self._heading)), 1) % 360, round(self._elevation, 1)
+            )
         self._heat = _blend(self._heat, look.heat)
         self.heat = None if math.isnan(self._heat) else round(self._heat, 2)
         last = self.parts or {}
@@ -95,6 +98,24 @@ class Identity:
             for name, heat in zip(self._names.parts, look.parts, strict=True)
             if not math.isnan(heat)
         } or None
+
+
+def _facing(azimuth: float, elevation: float, across: float, down: float) -> complex:
+    """A look's azimuth as a unit vector, or 0. Front and back look alike, so the course picks the front.
+
+    across, down: the track's velocity in its own sizes a second.
+    """
+    seen = 0j if math.isnan(azimuth) else cmath.rect(1, math.radians(azimuth))
+    # Ground runs away from the camera foreshortened by the sine of the elevation.
+    travel = complex(down / math.sin(math.radians(max(10.0, elevation))), across)
+    if abs(travel) < _LEAST_PACE:
+        return seen
+    travel /= abs(travel)
+    if not seen:
+        return travel
+    return (
+        max(seen, -seen, seen.conjugate(), -seen.conjugate(), key=lambda turn: (turn / travel).real) + travel
+    )
 
 
 def _leader(scores: np.ndarray) -> tuple[int, float]:

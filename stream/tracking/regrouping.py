@@ -7,11 +7,12 @@ import numpy as np
 from ...kernels import kernel
 from ...segmentation.motion_difference import Motion
 from ...segmentation.partitions import LYING, PARTITION, UPRIGHT, cut_between, cut_region
+from .perspective import oversize
 from .table import centre, covered, gaps, height, place, width
 from .tuning import Tuning
 
 PROPOSAL = np.dtype(
-    [*PARTITION.descr, ("first", "i8"), ("second", "i8"), ("stretch", "i8"), ("features", "f8", 12)]
+    [*PARTITION.descr, ("first", "i8"), ("second", "i8"), ("stretch", "i8"), ("features", "f8", 20)]
 )
 """A partition of one track's region (first == second), or the present one between two tracks."""
 
@@ -88,7 +89,12 @@ def _neighbour(tracks: np.ndarray, n: int) -> int:
 
 @kernel
 def _twoness(
-    tracks: np.ndarray, proposal: np.void, named: np.ndarray, seconds: float, tuning: Tuning
+    tracks: np.ndarray,
+    proposal: np.void,
+    named: np.ndarray,
+    sizes: np.ndarray,
+    seconds: float,
+    tuning: Tuning,
 ) -> float:
     """Log-odds that a partition's parts are two objects."""
     one, other = proposal["parts"][0], proposal["parts"][1]
@@ -111,16 +117,31 @@ def _twoness(
     f[6] = pair
     f[7] = min(one["area"] / (width(one) * height(one)), other["area"] / (width(other) * height(other)))
     f[8] = math.log(min(one["area"], other["area"]))
-    f[9], f[10], f[11] = named[0], named[1], named[2]
-    return (
-        tuning.w_bias
-        + tuning.w_cut * f[0]
-        + tuning.w_speed * f[1]
-        + tuning.w_fill * f[2]
-        + tuning.w_size * f[3]
-        + tuning.w_pair * f[6]
-        + tuning.w_named * (min(named[1], named[2]) - named[0])
+    f[12] = pair * min(math.log(min(first["whole_age"], second["whole_age"]) + 0.1), 1.0)
+    f[13] = pair * (first["id"] > 0 and second["id"] > 0)
+    f[14] = pair * min(
+        math.log(
+            1
+            + math.hypot(first["origin_x"] - second["origin_x"], first["origin_y"] - second["origin_y"])
+            / math.sqrt(wide * high)
+        ),
+        1.5,
     )
+    f[15] = abs(centre(one)[0] - centre(other)[0]) / wide - abs(centre(one)[1] - centre(other)[1]) / high
+    f[9], f[10], f[11] = named[0], min(named[1], named[2]), max(named[1], named[2])
+    kind = second["kind"]
+    f[16] = oversize(sizes, kind, max(one["bottom"], other["bottom"]), wide * high)
+    f[17] = min(
+        oversize(sizes, kind, one["bottom"], width(one) * height(one)),
+        oversize(sizes, kind, other["bottom"], width(other) * height(other)),
+        0.0,
+    )
+    f[18] = pair * (first["kind"] != second["kind"] and first["kind"] >= 0 and second["kind"] >= 0)
+    f[19] = pair * min(first["odds"], second["odds"])
+    total = tuning.w_bias
+    for k in range(20):
+        total += tuning.w[k] * f[k]
+    return tuning.w_gain * total
 
 
 @kernel
@@ -129,6 +150,7 @@ def regroup(
     count: int,
     proposals: np.ndarray,
     named: np.ndarray,
+    sizes: np.ndarray,
     seconds: float,
     serial: int,
     tuning: Tuning,
@@ -142,7 +164,9 @@ def regroup(
         first, second = tracks[proposal["first"]], tracks[proposal["second"]]
         if not first["serial"] or not second["serial"]:
             continue
-        twoness = min(max(_twoness(tracks, proposal, named[3 * p : 3 * p + 3], seconds, tuning), -3.0), 3.0)
+        twoness = min(
+            max(_twoness(tracks, proposal, named[3 * p : 3 * p + 3], sizes, seconds, tuning), -3.0), 3.0
+        )
         if proposal["first"] != proposal["second"]:
             if first["partner"] != second["serial"]:
                 first["partner"], first["one"] = second["serial"], 0.0
@@ -193,6 +217,7 @@ def _become(track: np.void, part: np.void) -> None:
     place(track, part)
     track["origin_x"] += centre(track)[0] - x
     track["origin_y"] += centre(track)[1] - y
+    track["whole_age"] = 0
     track["area"], track["one"], track["looks"] = part["area"], 0.0, 0
     samples, kept = track["samples"], 0
     for n in range(track["sampled"]):

@@ -19,11 +19,12 @@ TRACK = np.dtype(
         ("excursion", "f8"),  # The farthest it has been from its origin.
         ("visible", "f8"),  # The share of its box that its region spans.
         ("rigid", "f8"),  # Pixels to go before its mask can be trusted, after it stood in the background.
-        ("support", "f8"),
-        ("features", "f8", 12),
+        ("clarity", "f8"),
+        ("features", "f8", 14),
         ("vx", "f8"),
         ("vy", "f8"),
         ("age", "f8"),
+        ("whole_age", "f8"),  # Seconds since it began or was split.
         ("unseen", "f8"),  # Seconds since it last had a region.
         ("area", "f8"),  # Of its region, smoothed.
         ("strength", "f8"),
@@ -43,7 +44,7 @@ TRACK = np.dtype(
         ("partner", "i8"),  # The serial of a neighbour, and the evidence that they are one object.
         ("one", "f8"),
         ("look_wait", "f8"),  # Seconds since the recognizer last saw it.
-        ("looks", "i8"),
+        ("looks", "f8"),
         ("odds", "f8"),  # Log-odds that it is an object and not clutter.
         ("kind", "i8"),  # Its category's number, or -1.
         ("sampled", "i8"),

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 
 class Tuning(NamedTuple):
     flow_weight: float = 2.0
@@ -23,47 +25,53 @@ class Tuning(NamedTuple):
     lost_seconds: float = 1.0
     report_seconds: float = 0.15
     min_size_px: float = 9.0
-    split_at: float = 2.0
+    split_at: float = 1.0
     merge_at: float = 2.0
     young_merge: float = 0.5
     evidence_keep: float = 0.7
-    w_bias: float = 0.0
-    w_cut: float = 1.0
-    w_speed: float = 1.0
-    w_named: float = 0.5
-    w_size: float = 0.0
-    w_fill: float = 0.0
-    w_pair: float = 0.0
-    travel_share: float = 0.0
-    odds_gain: float = 0.0
-    odds_zero: float = 0.0
+    w_bias: float = -1.2
     name_odds: float = -9.0
-    show_odds: float = -9.0
     look_seconds: float = 0.05
     proposals: float = 4.0
     looks: float = 1.0
     lead_rate: float = 1.0
     mature_seconds: float = 0.4
     hold_px: float = 2.0
-    s_bias: float = 2.0
-    s_odds: float = 0.0
-    s_size: float = 2.0
-    s_travel: float = 0.0
-    s_side: float = -1.0
-    s_end: float = -1.0
-    s_crowded: float = -1.0
-    s_visible: float = 3.0
-    s_px: float = 0.0
-    s_fill: float = 0.0
+    s_bias: float = -1.9
     s_keep: float = 0.7
     inherit: float = 0.8
     pad: float = 0.5
     refine: float = 0.0
-    a: float = 0.0
-    b: float = 0.0
-    c: float = 0.0
-    d: float = 0.0
-    e: float = 0.0
-    f: float = 0.0
-    g: float = 0.0
-    h: float = 0.0
+    blur_share: float = 0.2
+    mirror_share: float = 0.4
+    move_seconds: float = 0.08
+    emerge: float = 0.0
+    grow_rate: float = 0.4
+    w_gain: float = 1.0
+    w: np.ndarray = np.array(
+        [
+            0.0,
+            1.43,
+            0.66,
+            0.0,
+            0.0,
+            -0.49,
+            0.85,
+            0.0,
+            0.0,
+            -0.47,
+            0.09,
+            0.35,
+            0.76,
+            0.0,
+            0.0,
+            0.0,
+            1.81,
+            0.95,
+            0.0,
+            0.0,
+        ]
+    )
+    s: np.ndarray = np.array(
+        [0.38, 2.64, 0.46, -2.14, -2.52, -0.55, 3.04, 0.0, 0.0, 1.34, 0.33, 0.0, 2.48, -1.2]
+    )

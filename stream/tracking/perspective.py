@@ -1,0 +1,43 @@
+"""How large each category is at each row of the picture, learnt from the tracks that were clearly seen."""
+
+import math
+
+import numpy as np
+
+from ...kernels import kernel
+from .table import height, width
+
+SIZES = np.dtype([(name, "f8") for name in ("weight", "row", "row_squared", "size", "row_size")])
+"""Weighted sums for one category's line of size against foot row. On flat ground that line is straight."""
+
+# Worth about two tracks: with less, the line has less say.
+_DOUBT = 2.0
+_MEMORY = 200.0
+_ROW_SPREAD_PX = 8.0
+
+
+@kernel
+def note_size(sizes: np.ndarray, track: np.void) -> None:
+    """Add a look at a track. Later looks count for less, so that one loiterer doesn't set the line."""
+    sums, weight = sizes[track["kind"]], 1 / (2 + track["looks"])
+    row, size = track["bottom"], math.sqrt(width(track) * height(track))
+    keep = 1 - weight / _MEMORY
+    sums["weight"] = keep * sums["weight"] + weight
+    sums["row"] = keep * sums["row"] + weight * row
+    sums["row_squared"] = keep * sums["row_squared"] + weight * row * row
+    sums["size"] = keep * sums["size"] + weight * size
+    sums["row_size"] = keep * sums["row_size"] + weight * row * size
+
+
+@kernel
+def oversize(sizes: np.ndarray, kind: int, row: float, area: float) -> float:
+    """The log of a box's size over the usual one at its foot row, drawn to 0 where little is known."""
+    if kind < 0 or sizes[kind]["weight"] == 0:
+        return 0.0
+    sums = sizes[kind]
+    mean_row, mean_size = sums["row"] / sums["weight"], sums["size"] / sums["weight"]
+    spread = sums["row_squared"] / sums["weight"] - mean_row**2 + _ROW_SPREAD_PX**2
+    slope = max(sums["row_size"] / sums["weight"] - mean_row * mean_size, 0.0) / spread
+    usual = max(mean_size + slope * (row - mean_row), 0.3 * mean_size)
+    sureness = sums["weight"] / (sums["weight"] + _DOUBT * (1 + (row - mean_row) ** 2 / spread))
+    return sureness * min(max(math.log(math.sqrt(area) / usual), -1.0), 1.0)
