@@ -46,7 +46,9 @@ def time_subtractor(frames: str) -> float:
 def track_video(video: str) -> int:
     """Decode a file and follow what is in it. Returns the number of frames."""
     with av.open(video) as container:
-        return len(_follow((frame.to_ndarray(format="gray") for frame in container.decode(video=0)), "MOG2"))
+        # The brightness plane as it is, which is the cheapest way to a grey picture.
+        pictures = (frame.to_ndarray()[: frame.height] for frame in container.decode(video=0))
+        return len(_follow(pictures, "MOG2"))
 
 
 def _follow(pictures: Iterable[np.ndarray], subtractor: str) -> list[supervision.Detections]:
