@@ -12,6 +12,8 @@ from msgspec import Struct
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
@@ -29,6 +31,8 @@ from .site import Service, Site
 
 MAX_REQUEST_BYTES = 1_000_000
 
+Shrink = Literal[1, 2, 4, 8]
+
 
 class OfCamera(Struct):
     camera: str
@@ -41,6 +45,10 @@ class OfTrack(OfCamera):
 class OfEvent(OfCamera):
     id: Id
     store: str
+
+
+class Snapshot(OfEvent):
+    shrink: Shrink = 1
 
 
 class Correction(OfEvent):
@@ -59,7 +67,7 @@ class Drawing(OfCamera):
 
 class Screens(Struct):
     shown: dict[str, int]
-    shrink: Literal[1, 2, 4, 8] = 1
+    shrink: Shrink = 1
 
 
 class Search(Struct):
@@ -93,7 +101,10 @@ class Api:
             *(_route("POST", "/api/", answer) for answer in posts),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True)),
         ]
-        return Starlette(routes=routes, max_body_size=MAX_REQUEST_BYTES)
+        # On a slow link, every byte of JSON delays a picture.
+        media = ("application/octet-stream", "image/jpeg", "video/mp4")
+        compression = Middleware(GZipMiddleware, compresslevel=1, exclude_content_types=media)
+        return Starlette(routes=routes, middleware=[compression], max_body_size=MAX_REQUEST_BYTES)
 
     def health(self) -> Response:
         problems = self._site.problems(every_camera_due=True)
@@ -181,9 +192,9 @@ class Api:
     def event(self, query: OfEvent) -> Response:
         return _json(self._event(query)[1])
 
-    def snapshot(self, query: OfEvent) -> Response:
+    def snapshot(self, query: Snapshot) -> Response:
         service, event = self._event(query)
-        jpeg = service.client.snapshot(event.camera, event.id)
+        jpeg = shrunk(service.client.snapshot(event.camera, event.id), query.shrink)
         return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
 
     def clip(self, query: OfEvent) -> Response:

@@ -94,7 +94,7 @@ class Pictures:
 
 
 def shrunk(jpeg: bytes, factor: int) -> bytes:
-    """The picture with its sides divided by 1, 2, 4 or 8, for a slow link."""
+    """The picture with its sides divided by 1, 2, 4 or 8, for a thumbnail or a slow link."""
     if factor == 1:
         return jpeg
     pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), _REDUCED[factor])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from irwatch.recognizer import Model
 from irwatch.stream.config import load_config
 from irwatch.stream.sockets.endpoints import free_endpoint
 from irwatch.stream.sockets.keys import allow_client
@@ -38,7 +39,7 @@ def run_viewer(stack, tmp_path, viewer_at):
 
 def test_view_follows_two_services_with_a_key_and_stops_cleanly(stack, run_viewer, eventually, tmp_path):
     allow_client(tmp_path, "laptop")
-    plain, command = blocks("viewer.md", "sh")
+    plain, command, _ = blocks("viewer.md", "sh")
     assert command.startswith(plain.strip())
     for name in ("north", "south"):
         endpoint = free_endpoint()
@@ -49,6 +50,19 @@ def test_view_follows_two_services_with_a_key_and_stops_cleanly(stack, run_viewe
     process.terminate()
     assert process.stdout.read() == ""
     assert process.wait() == 0 or sys.platform == "win32"
+
+
+def test_train_takes_the_corrections(start_site, eventually, tmp_path):
+    viewer, cameras = start_site("gate")
+    cameras["gate"].drive(3)
+    eventually(lambda: len(viewer.events()) == 3)
+    for entry, label in zip(viewer.events(), ["staff car", "staff car", "clutter"], strict=True):
+        event = {key: entry["event"][key] for key in ("camera", "id", "store")}
+        viewer.post(
+            "/api/correction", **event, label=label, category=None if label == "clutter" else "vehicle"
+        )
+    subprocess.run([*IRWATCH, *shlex.split(blocks("viewer.md", "sh")[2])[1:]], cwd=tmp_path, check=True)
+    assert {"staff car", "person"} <= set(Model.load(tmp_path / "site.npz").labels)
 
 
 def test_the_viewer_section_demands_its_password(run_viewer, tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ const showLatest = latestOnly(async (isCurrent) => {
   if (!page) return setTimeout(() => isCurrent() && showLatest(), 2000);
   if (!isCurrent()) return;
   suggestLabels(page.events);
-  setChildren($("#latest"), page.events, keyOf, card, (element, entry) => updateCard(element, entry, true));
+  setChildren($("#latest"), page.events, keyOf, (entry) => card(entry, 4), (element, entry) => updateCard(element, entry, true));
 });
 
 const list = latestOnly(async (isCurrent, before) => {
@@ -39,15 +39,16 @@ function draw() {
     $("#event-cards"),
     rows,
     (row) => (row.event ? keyOf(row) : row),
-    (row) => (row.event ? card(row) : html("h2", {}, row)),
+    (row) => (row.event ? card(row, 2) : html("h2", {}, row)),
     (element, row) => row.event && updateCard(element, row, false),
   );
   $("#older").hidden = !older;
 }
 
-function card({ camera, event, words }) {
+/** The snapshot's sides are divided by `shrink`: whole ones would crowd out the live pictures on a slow link. */
+function card({ camera, event, words }, shrink) {
   const good = event.type === "online";
-  const source = address("snapshot", { camera, id: event.id, store: event.store });
+  const source = address("snapshot", { camera, id: event.id, store: event.store, shrink });
   const sign = html("span", { class: `thumb ${good ? "good" : event.object ? "note" : "bad"}` }, icon(good ? "check" : event.object ? "events" : "alert"));
   const picture = () => html("img", { class: "thumb", loading: "lazy", alt: "", src: source, error: ({ target }) => target.replaceWith(sign) });
   const lines = [html("strong", {}, capital(words)), html("span", { class: "note" }), html("span", { class: "note good" })];
