@@ -29,7 +29,7 @@ from .thermometer import Thermometers, make_thumbnail, read_thermometer
 from .window_search import Search, next_trial, report_trial, start_search
 
 # Columns of a region's details; the parts' heats follow.
-AZIMUTH, ELEVATION, HEAT, OCCLUDED, BEST_SPACE, PARTS = 4, 5, 6, 7, 8, 9
+AZIMUTH, ELEVATION, HEAT, OCCLUDED, BEST_SPACE, BEST_NODE, PARTS = range(4, 11)
 
 # What `_rank` tries: each eigenspace whole, each with every subset, or each leader with its best subset
 # and its nearest line.
@@ -125,8 +125,8 @@ def recognize_batch(
             if effort.window_rounds > 1:  # one round moves too little to change the leaders
                 _rank(tables, subsets, search.best, _ROBUSTLY, scratch, terms[region])
                 _choose_leaders(column, scratch.scores[0], effort.leaders, hints[region], scratch.leading)
-        space, node = _fit_leaders(tables, effort, scratch, terms[region], details[region])
-        _report_heat(tables, space, node, kelvin_per_level, scratch, details[region])
+        _fit_leaders(tables, effort, scratch, terms[region], details[region])
+        _report_heat(tables, kelvin_per_level, scratch, details[region])
         _odds(column, scratch.scores[1], out[region])
 
 
@@ -201,15 +201,15 @@ def _choose_leaders(
 @kernel
 def _fit_leaders(
     tables: Tables, effort: Effort, scratch: Scratch, terms: np.ndarray, details: np.ndarray
-) -> tuple[int, int]:
-    """Full scores for the leaders and estimates for the rest. Returns the best object's space and node."""
+) -> None:
+    """Full scores for the leaders, estimates for the rest, and the details of the best object."""
     spaces, nodes, fit, box = tables.spaces, tables.nodes, scratch.fit, scratch.search.best
     plain, full, cell_background = scratch.scores[0], scratch.scores[1], scratch.background[0]
     aspect = math.log(np.float64(box[2] / box[3]))
     background = log_background(
         tables.density, scratch.window.features, scratch.background[1], cell_background
     )
-    best = best_node = -1
+    best = -1
     for space in range(len(terms)):
         if not scratch.leading[space]:
             for term in range(PLAIN_TERMS, TERMS):
@@ -224,8 +224,8 @@ def _fit_leaders(
         for term in range(TERMS):
             full[space] += tables.full_weights[term] * terms[space, term]
         if spaces.column[space] >= 0 and (best < 0 or full[space] > full[best]):
-            best, best_node = space, node
-            details[OCCLUDED], details[BEST_SPACE] = terms[space, OUTLIERS], space
+            best = space
+            details[OCCLUDED], details[BEST_SPACE], details[BEST_NODE] = terms[space, OUTLIERS], space, node
             read_pose(nodes, space, node, scratch.costs[0], details[AZIMUTH:])
             read_heats(nodes, space, node, scratch.free_point, scratch.heats)
             for i in range(len(fit.residual)):
@@ -235,15 +235,12 @@ def _fit_leaders(
     _estimate_others(spaces.column, scratch.leading, plain, full)
     for i in range(4):
         details[i] = box[i]
-    return best, best_node
 
 
 @kernel
-def _report_heat(
-    tables: Tables, space: int, node: int, kelvin_per_level: float, scratch: Scratch, details: np.ndarray
-) -> None:
+def _report_heat(tables: Tables, kelvin_per_level: float, scratch: Scratch, details: np.ndarray) -> None:
     """For each part the surer of line and thermometer, if that is sure enough; and their mean."""
-    heats = scratch.heats
+    heats, space, node = scratch.heats, int(details[BEST_SPACE]), int(details[BEST_NODE])
     if scratch.hypothesis[space] == WHOLE:  # the thermometer would read the occluder
         make_thumbnail(scratch.window.patches[0], scratch.thumbnail)
         read_thermometer(tables.thermometers, space, node, scratch.thumbnail, kelvin_per_level, heats)

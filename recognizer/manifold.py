@@ -44,6 +44,7 @@ class Eigenspace:
     variances: np.ndarray  # (nodes, rank) along the axes
     states: np.ndarray  # (states, parts) heats met in training
     thermometer: Thermometer | None = None
+    portraits: np.ndarray | None = None  # (nodes, side, side) uint8, for explanations
 
 
 class Layout(NamedTuple):

@@ -110,6 +110,8 @@ def write_model(model: Model, path: Path, keep_views: bool) -> None:
         **{f"{i}/{name}": getattr(space, name) for i, space in enumerate(spaces) for name in _SPACE_SHAPES},
     }
     for i, space in enumerate(spaces):
+        if space.portraits is not None:
+            arrays[f"{i}/portraits"] = space.portraits
         if space.thermometer:
             arrays |= {f"{i}/{name}": array for name, array in space.thermometer._asdict().items()}
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
@@ -203,6 +205,9 @@ def _eigenspace(stored: _Space, arrays: Arrays, folder: str, known: dict[str, in
     np.linalg.cholesky(fields["spread"])  # raises a ValueError unless it is a covariance
     if f"{folder}/sides" in arrays:
         fields["thermometer"] = Thermometer(**_checked(arrays, folder, _THERMOMETER_SHAPES, sizes))
+    if f"{folder}/portraits" in arrays:
+        portraits = _checked(arrays, folder, {"portraits": "nww"}, {"n": len(fields["anchors"])})["portraits"]
+        fields["portraits"] = portraits.astype(np.uint8)
     return Eigenspace(**fields)
 
 

@@ -24,9 +24,10 @@ class Options:
 
     appearance: Appearance = field(default_factory=Appearance)
     dimensions: int = 24
-    universal: bool = False  # one basis for all classes; classes then cannot be added without the others
+    universal: bool = False  # one basis for all classes trained together
     noise: float = 0.2  # floor under each feature's residual variance, as a share of the features' variance
     degradation: Degradation = Degradation()
+    mirror: bool = False  # learn views without a pose flipped too, as traffic goes both ways
     nodes: int = 48  # scattered poses, or views without poses, are gathered into at most this many
     interpolation: int = 2  # manifold points for each step between neighbouring training poses
     covariance_rank: int = 4  # axes of the view-dependent covariance; 0 shares one among a class's poses

@@ -14,6 +14,7 @@ from .cropping import REACH, Surroundings, Window
 from .likelihood import PLAIN_TERMS, TERMS
 from .model import Model
 from .pictures import checked_box, checked_image, checked_mask
+from .portraits import to_picture
 from .robust_sampling import Fit, Subsets
 from .tables import pack
 from .thermometer import SIDE
@@ -54,7 +55,7 @@ class Explanation(NamedTuple):
     """Three uint8 pictures of one size."""
 
     crop: np.ndarray
-    reconstruction: np.ndarray  # what the best label's eigenspace expects there
+    reconstruction: np.ndarray  # from the best label's eigenspace, or its known view that matches best
     occlusion: np.ndarray  # 255 on the cells left out
 
 
@@ -187,15 +188,19 @@ class Recognizer:
         pixels = checked_image(image, "the image")
         mask = checked_mask(mask, pixels, "the image") if mask_step == 1 else mask
         boxes = checked_box(box, pixels, mask if mask_step == 1 else None, "the image")[None]
-        space = int(self._run(pixels, boxes, mask, mask_step, full=True)[1][0, cascade.BEST_SPACE])
+        details = self._run(pixels, boxes, mask, mask_step, full=True)[1][0]
+        index, node = int(details[cascade.BEST_SPACE]), int(details[cascade.BEST_NODE])
         tables, _, scratch = self._mode(mask)
-        residual = scratch.best_residual / tables.spaces.gain[space]
-        expected = scratch.window.features[: len(residual)] - residual
+        if (portraits := self.model.eigenspaces[index].portraits) is not None:
+            expected = portraits[node * len(portraits) // tables.nodes.count[index]]
+        else:
+            residual = scratch.best_residual / tables.spaces.gain[index]
+            expected = tables.appearance.draw(scratch.window.features[: len(residual)] - residual)
         outliers = 255 * (1 - scratch.best_keep).reshape(self._appearance.grid, -1)
         size = (_PICTURE_PX, _PICTURE_PX)
         return Explanation(
-            to_picture(scratch.window.patches[0]),
-            to_picture(tables.appearance.draw(expected)),
+            to_picture(scratch.window.patches[0], _PICTURE_PX),
+            to_picture(expected, _PICTURE_PX),
             cv2.resize(outliers.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST),
         )
 
@@ -270,11 +275,3 @@ class Recognizer:
             )
             self._modes[silhouette] = _Mode(tables, effort, scratch)
         return self._modes[silhouette]
-
-
-def to_picture(values: np.ndarray) -> np.ndarray:
-    """A square uint8 picture of `values`, stretched from black to white."""
-    enlarged = cv2.resize(
-        values.astype(np.float32), (_PICTURE_PX, _PICTURE_PX), interpolation=cv2.INTER_LINEAR
-    )
-    return cv2.normalize(enlarged, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)

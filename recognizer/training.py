@@ -1,5 +1,6 @@
 """Fitting a model to views, or adding classes to one."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,8 +17,9 @@ from .manifold import Eigenspace, fit_eigenspace, lay_out
 from .model import Lesson, Model
 from .nearest_line import extended_states
 from .options import Degradation, Options
+from .portraits import typical_views
 from .recognition import Recognizer
-from .views import CLUTTER, View, degrade, gather_views, sample_views
+from .views import CLUTTER, View, degrade, gather_views, mirrored, sample_views
 
 _HELD_OUT_EVERY = 5
 _MOST_HELD_OUT = 600
@@ -79,6 +81,8 @@ def teach(
     classes = defaultdict(list)
     for view in lesson.views:
         classes[view.label, view.variant].append(view)
+        if options.mirror and math.isnan(view.pose[0]):
+            classes[view.label, view.variant].append(mirrored(view))
     kept, held_out = zip(*(_split(views) for views in classes.values()), strict=True)
     steps = iter(range(1, 2 * len(classes) + 2))
 
@@ -139,7 +143,10 @@ def _fit_classes(
         subspace = fit_subspace(np.concatenate(features), options.dimensions, floor, rng)
         for views, sample, layout in zip(batch, samples, layouts, strict=True):
             unmasked = look.silhouette_channels * look.grid**2 * any(view.mask is None for view in views)
-            yield fit_eigenspace(views, sample, layout, _any_silhouette(subspace, unmasked), options, rng)
+            space = fit_eigenspace(views, sample, layout, _any_silhouette(subspace, unmasked), options, rng)
+            yield (
+                space if look.linear else replace(space, portraits=typical_views(space, views, sample, look))
+            )
 
 
 def _any_silhouette(subspace: Subspace, count: int) -> Subspace:

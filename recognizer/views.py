@@ -143,6 +143,16 @@ def degrade(view: View, limits: Degradation, rng: np.random.Generator) -> View:
     return replace(view, image=image, mask=mask, box=box)
 
 
+def mirrored(view: View) -> View:
+    x, y, width, height = view.box
+    return replace(
+        view,
+        image=view.image[:, ::-1].copy(),
+        mask=None if view.mask is None else view.mask[:, ::-1].copy(),
+        box=np.array([view.image.shape[1] - x - width, y, width, height], np.float32),
+    )
+
+
 def _table(name: str, values: ArrayLike | None, count: int, widths: tuple[int, ...]) -> np.ndarray:
     if values is None:
         return np.full((count, widths[0]), np.nan)

@@ -15,11 +15,14 @@ VIEWS = 72
 EVEN, ODD = range(0, VIEWS, 2), range(1, VIEWS, 2)
 
 
-def load_coil(folder: Path, objects: int) -> np.ndarray | None:
+def load_coil(folder: Path | None, objects: int) -> np.ndarray | None:
     """COIL-20 or COIL-100 as uint8 (object, view, row, column), or None if `folder` doesn't hold it.
 
     It may be `coil-N.npz`, or Columbia's own `objI__J.png` files in `folder` or a sub-folder of it.
     """
+    if folder is None or not folder.is_dir():
+        return None
+    folder = folder / "coil" if (folder / "coil").is_dir() else folder
     if (archive := folder / f"coil-{objects}.npz").is_file():
         try:
             with archive.open("rb") as file:

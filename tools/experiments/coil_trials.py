@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from ...recognizer import Appearance, Degradation, Match, Options, Recognizer
@@ -126,9 +125,7 @@ def occlusion(images: np.ndarray) -> Result:
 def salt_and_pepper(images: np.ndarray) -> Result:
     """The default clears impulses first. The other rows meet them at 32x32 with one pixel to a cell."""
     rng = np.random.default_rng(0)
-    small = np.array(
-        [[cv2.resize(view, (32, 32), interpolation=cv2.INTER_AREA) for view in row] for row in images]
-    )
+    small = np.array([[spoiling.shrink(view) for view in row] for row in images])
     pixels = Appearance(size=32, grid=32, intensities=1, scaling=RAW, orientations=0)
     model = train_on(small, EVEN, Options(pixels, dimensions=10, leaders=len(images), window_rounds=0))
     default = Recognizer(train_on(images, EVEN, Options()))

@@ -37,3 +37,8 @@ def rotate(image: np.ndarray, degrees: float) -> np.ndarray:
 def motion_blur(image: np.ndarray, share: float) -> np.ndarray:
     """Smear sideways over `share` of the width."""
     return cv2.blur(image, (1 + 2 * round(share * image.shape[1] / 2), 1), borderType=cv2.BORDER_CONSTANT)
+
+
+def shrink(image: np.ndarray) -> np.ndarray:
+    """Average down to 32x32."""
+    return cv2.resize(image, (32, 32), interpolation=cv2.INTER_AREA)

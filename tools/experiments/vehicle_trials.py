@@ -96,7 +96,11 @@ def _lines_on_and_off(
     targets: dict[str, float],
 ) -> Result:
     model = fleet.train(training, RADIANCE, parts)
-    ways = {"nearest line": Recognizer(model), "nearest neighbour": Recognizer(model, nearest_line=False)}
+    ways = {
+        "nearest line": Recognizer(model, window_search=False),  # the crops are exact, as published
+        "with window search": Recognizer(model),
+        "nearest neighbour": Recognizer(model, window_search=False, nearest_line=False),
+    }
     rows: dict[str, Sequence[float]] = {}
     for name, recognizer in ways.items():
         pairs = [(_match(recognizer, shot), shot) for shot in probes]
