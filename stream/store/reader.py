@@ -15,6 +15,8 @@ from .database import INDEXED, Database
 MAX_COUNTS = 100_000
 # A clip is written within half a minute of its event, unless the process died first.
 _CLIP_DUE_SECONDS = 60
+# A search goes by its rarest value. Counting further than this would cost more than it saves.
+_RARE = 10_000
 
 _LISTING = """SELECT message, number, stored_at, clip_due, clip, clip_offset,
     (SELECT crop_box IS NOT NULL FROM pictures WHERE pictures.number = events.number) FROM events"""
@@ -56,7 +58,7 @@ class StoreReader:
 
     def counts(self, filter: EventFilter, bucket_seconds: float) -> list[Count]:
         """How many events of each sort fall in each span of time. Spans start at `since`, or at 1970."""
-        selection, values = _selection(filter)
+        selection, values = self._selection(filter)
         start = filter.since or 0.0
         rows = self._rows(
             "SELECT CAST((timestamp - ?) / ? AS INTEGER), camera, type, rule, direction, category, label, "
@@ -115,11 +117,25 @@ class StoreReader:
             filter = msgspec.structs.replace(filter, until=None)
         elif last and not newest_first:
             filter = msgspec.structs.replace(filter, since=None)
-        selection, values = _selection(filter)
+        selection, values = self._selection(filter)
         if last:
             selection, values = f"{selection} AND (timestamp, number) {beyond} (?, ?)", [*values, *last]
         query = f"{_LISTING} {selection} ORDER BY timestamp {order}, number {order} LIMIT ?"
         return [_stored_event(*row) for row in self._rows(query, [*values, limit])]
+
+    def _selection(self, filter: EventFilter) -> tuple[str, list[Any]]:
+        """The index and conditions for a filter. The user's text goes only into the values."""
+        given = {column: value for column in INDEXED if (value := getattr(filter, column)) is not None}
+
+        def matches(column: str) -> int:
+            query = f"SELECT count(*) FROM (SELECT 1 FROM events WHERE {column} = ? LIMIT {_RARE})"
+            return int(self._rows(query, [given[column]])[0][0])
+
+        index = min(given, key=matches) if len(given) > 1 else next(iter(given), "time")
+        tests = {f"{column} = ?": value for column, value in given.items()}
+        bounds = {"timestamp >= ?": filter.since, "timestamp < ?": filter.until}
+        tests |= {test: value for test, value in bounds.items() if value is not None}
+        return f"INDEXED BY by_{index} WHERE {' AND '.join(tests) or 'true'}", list(tests.values())
 
     def _one(self, query: str, camera: str, id: int, what: str) -> Any:
         rows = self._rows(query, [camera, id])
@@ -130,15 +146,6 @@ class StoreReader:
     def _rows(self, query: str, values: list[Any]) -> list[Any]:
         with self._database.transaction() as connection:
             return connection.execute(query, values).fetchall()
-
-
-def _selection(filter: EventFilter) -> tuple[str, list[Any]]:
-    """The index and conditions for a filter. The user's text goes only into the values."""
-    tests = {f"{column} = ?": getattr(filter, column) for column in INDEXED}
-    tests |= {"timestamp >= ?": filter.since, "timestamp < ?": filter.until}
-    tests = {test: value for test, value in tests.items() if value is not None}
-    index = next((column for column in INDEXED if getattr(filter, column) is not None), "time")
-    return f"INDEXED BY by_{index} WHERE {' AND '.join(tests) or 'true'}", list(tests.values())
 
 
 def _stored_event(

@@ -19,7 +19,8 @@ _FILTERS = {
     "an hour, weeks ago": EventFilter(since=_START + 86_400, until=_START + 90_000),
     "a type that never was": EventFilter(type="tamper"),
     "camera, category and rule": EventFilter(camera="camera3", category="person", rule="yard"),
-    "two that never meet": EventFilter(category="vehicle", type="tamper"),
+    "a common and a rare value": EventFilter(category="vehicle", type="tamper"),
+    "common ones that never meet": EventFilter(rule="entrance", type="zone_entered"),
 }
 
 
