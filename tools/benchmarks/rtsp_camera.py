@@ -39,13 +39,17 @@ class RtspCamera:
 
     @contextmanager
     def serving(self) -> Iterator[None]:
-        """Runs the server, and kills it at the end, as a power cut would."""
         with subprocess.Popen(self._command, stdout=subprocess.DEVNULL) as server:
+            self._server = server
             try:
                 self._wait_for_port()
                 yield
             finally:
                 server.kill()
+
+    def kill(self) -> None:
+        """End the server in the middle of its streams, with no goodbye."""
+        self._server.kill()
 
     @contextmanager
     def sending(self, video: Path, repeat: bool = True) -> Iterator[threading.Thread]:
@@ -69,6 +73,7 @@ class RtspCamera:
 
     def _send(self, video: Path, repeat: bool, stop: threading.Event) -> None:
         with (
+            suppress(ConnectionError, EOFError),
             av.open(str(video)) as source,
             av.open(self.url, "w", "rtsp", options={"rtsp_transport": "tcp"}) as server,
         ):

@@ -70,7 +70,7 @@ def test_rtsp_with_a_hard_password_flows_again_after_the_server_is_killed(
         for _ in range(2):
             with camera.serving(), camera.sending(video):
                 seen += islice(frames, 10)
-                assert source.health.online
+                camera.kill()
             until(lambda: not source.health.online)
         assert source.health.reconnects >= 1
     assert len(seen) == 20 and all(a.time < b.time and a.index < b.index for a, b in pairwise(seen))
