@@ -61,6 +61,23 @@ def with_and_without(stage, scene):
         )
 
 
+def test_normalized_cuts_part_walkers_who_touch():
+    pairs = tuple(
+        Role(
+            kind="person",
+            variant=2 * pair + second,
+            path_m=((-7.1 - 0.6 * second, 21.4), (8.1 - 0.6 * second, 21.4)),
+            speed_kmh=7,
+            start_seconds=1 + 8.1 * pair,
+        )
+        for pair in range(3)
+        for second in range(2)
+    )
+    scene = Scene(Scenario(fps=20, camera=Mounting(10, 25, 30, size=(256, 192)), actors=pairs))
+    (scores, _), (without, _) = with_and_without("normalized_cuts", scene)
+    assert scores.idf1 > 0.5 > without.idf1
+
+
 def test_window_search_names_a_vehicle_whose_box_takes_in_its_reflection(warm_model):
     scene = Scene(replace(YARD, actors=parade(), model=warm_model))
     (_, named), (_, named_without) = with_and_without("window_search", scene)
