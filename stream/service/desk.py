@@ -2,12 +2,15 @@
 
 import logging
 import threading
+from collections import deque
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import cv2
 import msgspec
 import zmq
 
+from ...errors import InputError
 from ..sockets import requests
 from ..sockets.endpoints import Endpoint
 from ..sockets.requests import NotFound, Refusal
@@ -19,8 +22,10 @@ from .worker import Worker
 log = logging.getLogger(__name__)
 
 MAX_REQUEST_BYTES = 8192
+_MAX_SEARCHES = 64
 
 _decode = msgspec.json.Decoder(requests.Request).decode
+_encode = msgspec.json.encode
 
 
 def bind_requests(context: GuardedContext, endpoint: Endpoint) -> zmq.Socket:
@@ -31,23 +36,42 @@ def bind_requests(context: GuardedContext, endpoint: Endpoint) -> zmq.Socket:
 def serve_requests(
     socket: zmq.Socket, archive: Archive, workers: Mapping[str, Worker], done: threading.Event
 ) -> None:
-    while not done.is_set():
-        if not socket.poll(50):
-            continue
-        *envelope, request = socket.recv_multipart()
-        parts: list[bytes] = []
-        answer: object
-        try:
-            answer, parts = _answer(_decode(request), archive, workers)
-        except NotFound as error:
-            answer = Refusal("not_found", str(error))
-        except (ValueError, RecursionError) as error:
-            answer = Refusal("bad_request", str(error))
-        except Exception as error:
-            if not isinstance(error, OSError):
-                log.exception("A request failed.")
-            answer = Refusal("failed", str(error))
-        socket.send_multipart([*envelope, msgspec.json.encode(answer), *parts])
+    """Searches can take seconds in a large store, so they queue on another thread and hold up no alarm."""
+    searches: deque[tuple[list[bytes], Future[list[bytes]]]] = deque()
+    with ThreadPoolExecutor(1, "searches") as searcher:
+        while not done.is_set():
+            while searches and searches[0][1].done():
+                envelope, search = searches.popleft()
+                socket.send_multipart(envelope + search.result())
+            if not socket.poll(2 if searches else 50):
+                continue
+            *envelope, text = socket.recv_multipart()
+            try:
+                request = _decode(text)
+            except (ValueError, RecursionError) as error:
+                socket.send_multipart([*envelope, _encode(Refusal("bad_request", str(error)))])
+                continue
+            if not isinstance(request, requests.AskEvents | requests.AskCounts):
+                socket.send_multipart(envelope + _reply(request, archive, workers))
+            elif len(searches) < _MAX_SEARCHES:
+                searches.append((envelope, searcher.submit(_reply, request, archive, workers)))
+            else:
+                socket.send_multipart([*envelope, _encode(Refusal("failed", "too many searches: try again"))])
+        searcher.shutdown(cancel_futures=True)
+
+
+def _reply(request: requests.Request, archive: Archive, workers: Mapping[str, Worker]) -> list[bytes]:
+    try:
+        answer, parts = _answer(request, archive, workers)
+    except NotFound as error:
+        return [_encode(Refusal("not_found", str(error)))]
+    except InputError as error:
+        return [_encode(Refusal("bad_request", str(error)))]
+    except Exception as error:
+        if not isinstance(error, OSError):
+            log.exception("A request failed.")
+        return [_encode(Refusal("failed", str(error)))]
+    return [_encode(answer), *parts]
 
 
 def _answer(
@@ -62,9 +86,9 @@ def _answer(
         case requests.AskMissed(camera, after, store, limit):
             return archive.reader_for(store).missed(camera, after, limit), []
         case requests.AskEvents(filter, limit, before):
-            return requests.Page(archive.reader.page(filter, limit, before)), []
+            return requests.Page(archive.searcher.page(filter, limit, before)), []
         case requests.AskCounts(filter, bucket_seconds):
-            return requests.Tally(archive.reader.counts(filter, bucket_seconds)), []
+            return requests.Tally(archive.searcher.counts(filter, bucket_seconds)), []
         case requests.AskCameras():
             cameras = [requests.CameraInfo(one.status(), one.rules.definition) for one in workers.values()]
             return requests.Cameras(cameras), []

@@ -44,8 +44,9 @@ class Archive:
         self._quiet_until: dict[str, float] = {}
         self._memory = EventStore(None)
         self.store = self._open(config) if config else self._memory
-        # A connection of its own, so that a long query never delays an alarm.
+        # Connections of their own, so that a look-up delays no alarm, and a long search no look-up.
         self.reader = StoreReader(self.store.folder) if self.store.folder else self._memory
+        self.searcher = StoreReader(self.store.folder) if self.store.folder else self._memory
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="store", daemon=True)
         self._thread.start()
@@ -83,7 +84,7 @@ class Archive:
     def close(self) -> None:
         self._jobs.put(None)
         self._thread.join()
-        for store in (self.reader, self.store, self._memory):
+        for store in (self.searcher, self.reader, self.store, self._memory):
             store.close()
 
     def _open(self, config: StoreConfig) -> EventStore:

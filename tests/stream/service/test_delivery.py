@@ -3,7 +3,9 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +24,7 @@ from irwatch.stream.sockets.keys import allow_client, revoke_client
 from irwatch.stream.sockets.requests import EventFilter, NotFound
 from irwatch.stream.sockets.security import Security
 from irwatch.stream.store import archive
+from irwatch.stream.store.reader import StoreReader
 
 DOCS = Path(__file__).parents[3] / "docs"
 
@@ -189,6 +192,20 @@ def test_what_can_be_asked_about_an_event(rig):
         for ask in (client.snapshot, client.clip, client.crop, client.event, client.explain):
             with pytest.raises(NotFound):
                 ask("gate", 2)
+
+
+def test_a_long_search_delays_no_snapshot(rig, monkeypatch):
+    searching, finish = threading.Event(), threading.Event()
+    monkeypatch.setattr(StoreReader, "counts", lambda *_: searching.set() or (finish.wait(120) and []))
+    camera = rig.camera()
+    with rig.serving(camera), ThreadPoolExecutor() as pool:
+        camera.source.show(1)
+        rig.until(rig.events)
+        counts = pool.submit(rig.client.counts)
+        assert searching.wait(60)
+        assert rig.client.snapshot("gate", 1)
+        finish.set()
+        assert counts.result() == []
 
 
 def test_bad_requests_are_refused_and_the_next_is_served(rig, plain):
