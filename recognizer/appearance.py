@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import InputError
 from ..kernels import kernel
+from . import filters as learnt
 
 # Raised whenever `describe` changes its output, so that stored models are refitted from their views.
 VERSION = 1
@@ -27,24 +29,32 @@ class Appearance(NamedTuple):
     scaling: int = STANDARDISED  # RAW suits calibrated radiance, whose level is information
     orientations: int = 8  # gradient channels; 0 for none
     silhouette: bool = False
+    filters: bytes = b""  # learnt weights (filters.py), which replace intensities and orientations
+
+    @classmethod
+    def with_filters(cls, weights: learnt.Weights, margin: float) -> "Appearance":
+        return cls(learnt.SIZE, learnt.GRID, margin, 0, STANDARDISED, 0, True, weights.to_bytes())
 
     @property
     def silhouette_channels(self) -> int:
-        return int(self.silhouette)
+        return self.silhouette * (learnt.SILHOUETTE_CHANNELS if self.filters else 1)
 
     @property
     def channels(self) -> int:
-        return self.intensities**2 + self.orientations + self.silhouette_channels
+        image = learnt.IMAGE_CHANNELS if self.filters else self.intensities**2 + self.orientations
+        return image + self.silhouette_channels
 
     @property
     def linear(self) -> bool:
         """Whether features are linear in radiance, so that heat moves them along a straight line."""
-        return self.scaling == RAW and self.orientations == 0
+        return self.scaling == RAW and self.orientations == 0 and not self.filters
 
     def draw(self, features: np.ndarray) -> np.ndarray:
         """A picture of `features`: their intensities or, where there are none, their edge strength."""
         grid, samples = self.grid, self.intensities
         planes = features.reshape(-1, grid, grid)
+        if self.filters:
+            return np.linalg.norm(planes[: learnt.IMAGE_CHANNELS], axis=0)
         if samples == 0:
             return planes[: self.orientations].sum(axis=0)
         blocks = planes[: samples**2].reshape(samples, samples, grid, grid)
@@ -52,6 +62,14 @@ class Appearance(NamedTuple):
 
     def workspace(self) -> np.ndarray:
         """Scratch memory for `describe`."""
+        if self.filters:
+            if (self.size, self.grid, len(self.filters)) != (
+                learnt.SIZE,
+                learnt.GRID,
+                4 * learnt.WEIGHT_COUNT,
+            ):
+                raise InputError("the model's filters don't fit its window or this release: train it anew")
+            return learnt.workspace(self.filters)
         return np.zeros((5, self.size * self.size), np.float32)
 
 
@@ -60,6 +78,10 @@ def describe(
     appearance: Appearance, patch: np.ndarray, silhouette: np.ndarray, work: np.ndarray, out: np.ndarray
 ) -> None:
     """Write the features of `patch` and `silhouette`, both (size, size) float32, to `out`."""
+    if len(appearance.filters):
+        learnt.pool_edges(patch, silhouette, work)
+        learnt.apply_filters(appearance.silhouette, work, out)
+        return
     size, grid = appearance.size, appearance.grid
     pixels = patch.reshape(size * size)
     start = appearance.intensities**2 * grid * grid

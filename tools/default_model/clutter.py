@@ -2,20 +2,25 @@
 
 import math
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from ..simulator.actor import HEAT_PARTS, Actor
+from ..simulator.camera import Camera
+from ..simulator.renderer import render
+from ..simulator.scenery import HEIGHT, HORIZON, WIDTH, place
 from ..simulator.sensor import blur
 from ..simulator.training_views import (
     Stage,
     noise_piece,
+    overlap,
     photograph,
     random_background,
     random_pose,
     random_size,
+    random_weather,
     set_stage,
     tight_box,
 )
@@ -39,7 +44,7 @@ def patch(_: Sequence[Actor], rng: np.random.Generator) -> Picture:
     """A soft change of level: a cloud, steam, a reflection in the road, a passing shadow."""
     stage = _empty_stage(rng)
     stage.coverage = blur(_blob(stage, rng), max(stage.box[2:]) * rng.uniform(0.03, 0.15))
-    ripple = 1 + rng.uniform(0, 0.6) * noise_piece(stage.empty.shape, rng)
+    ripple = np.maximum(1 + rng.uniform(0, 1.5) * blur(noise_piece(stage.empty.shape, rng), 1), 0)
     stage.picture += rng.choice([-1, 1]) * rng.uniform(0.5, 5) * stage.coverage * ripple
     return _boxed(stage, rng)
 
@@ -75,42 +80,55 @@ def ghost(actors: Sequence[Actor], rng: np.random.Generator) -> Picture:
     """The silhouette of something that has left."""
     stage, _ = _staged(actors, 0, rng)
     stage.picture, stage.empty = stage.empty, stage.picture
-    return *photograph(stage, rng), stage.box
+    return *photograph(stage, rng)[:2], stage.box
 
 
-def part(actors: Sequence[Actor], rng: np.random.Generator) -> Picture:
-    """A piece of an object, or a box that has slipped off it."""
-    stage, _ = _staged(actors, rng.integers(2), rng, margin=0.6)
-    corner, size = np.reshape(stage.box, (2, 2))
-    axis = int(rng.random() < size[1] / size.sum())
+def misframed(box: Box, rng: np.random.Generator) -> Box:
+    """A piece of an object's box, or a box that has slipped off it."""
+    corner, size = np.reshape(box, (2, 2))
     if rng.random() < 0.6:
-        share = rng.uniform(0.5, 1.1, 2)
-        share[axis] = rng.uniform(0.25, 0.55)
+        share = rng.uniform(0.35, 1.1, 2)
+        share[int(rng.random() < size[1] / size.sum())] = rng.uniform(0.2, 0.52)
         corner = corner + size * (1 - share) * np.clip(rng.uniform(-0.5, 1.5, 2), 0, 1)
     else:
-        share, slip = rng.uniform(0.7, 1.3, 2), rng.uniform(-0.25, 0.25, 2)
-        slip[rng.integers(2)] = rng.choice([-1, 1]) * rng.uniform(0.4, 0.7)
+        share, slip = rng.uniform(0.6, 1.3, 2), rng.uniform(-0.25, 0.25, 2)
+        slip[rng.integers(2)] = rng.choice([-1, 1]) * rng.uniform(0.38, 0.6)
         corner = corner + size * ((1 - share) / 2 + slip)
     x, y, width, height = *corner.tolist(), *np.maximum(size * share, 3).tolist()
-    return *photograph(stage, rng), (x, y, width, height)
+    return x, y, width, height
+
+
+def street(actors: Sequence[Actor], count: int, rng: np.random.Generator) -> tuple[np.ndarray, list[Box]]:
+    """A street seen from low down, and up to `count` windows on it, none of which frames an actor."""
+    stage = Stage.bare(place(rng).fine * np.float32(rng.uniform(0.5, 1.4)), (0, 0, 1, 1))
+    camera, weather = Camera(WIDTH, HEIGHT, 45, rng.uniform(1.4, 3), 0), random_weather(rng)
+    taken = []
+    for away in np.sort(rng.uniform(5, 22, rng.integers(0, 4)))[::-1]:
+        position, actor = (rng.uniform(-0.4, 0.4) * away, away), actors[rng.integers(len(actors))]
+        if sprite := render(actor, camera, position, rng.uniform(0, 360), weather):
+            stage.add(sprite, weather, rng, subject=False)
+            taken.append(sprite.box)
+    longer, aspect = np.exp(rng.uniform(np.log(24), np.log(300), count)), np.exp(rng.normal(0.35, 0.5, count))
+    size = longer[:, None] * np.minimum(np.column_stack([aspect, 1 / aspect]), 1)
+    centre = np.column_stack([rng.uniform(0, WIDTH, count), rng.normal(HORIZON + 20, 80, count)])
+    windows = np.hstack([np.clip(centre - size / 2, 0, (WIDTH, HEIGHT) - size), size]).tolist()
+    clear = [box for box in windows if all(min(overlap(box, own), overlap(own, box)) < 0.35 for own in taken)]
+    return photograph(stage, rng)[0], clear
 
 
 def several(actors: Sequence[Actor], rng: np.random.Generator) -> Picture:
     """A box over two objects, or over one and as much again of nothing."""
-    stage, boxes = _staged(actors, rng.choice([0, 1, 1, 1, 2]), rng, margin=1.2)
+    stage, boxes = _staged(actors, rng.choice([0, 1, 1, 2, 3]), rng, margin=1.2)
     own = np.reshape(stage.box, (2, 2)).cumsum(axis=0)
-    corners = np.vstack([own, *(np.reshape(box, (2, 2)).cumsum(axis=0) for box in boxes[:1])])
+    corners = np.vstack(
+        [own, *(np.reshape(box, (2, 2)).cumsum(axis=0) for box in boxes[: rng.integers(1, 3)])]
+    )
     low, high = np.maximum(corners.min(axis=0), 0), np.minimum(corners.max(axis=0), stage.empty.shape[::-1])
     while (high - low).prod() < (1.55 if boxes else 2.3) * stage.box[2] * stage.box[3]:
         growth = rng.exponential(0.15, (2, 2)) * stage.box[2:]
         low, high = low - growth[0], high + growth[1]
     x, y, width, height = *low.tolist(), *(high - low).tolist()
-    return *photograph(stage, rng), (x, y, width, height)
-
-
-KINDS: dict[str, Callable[[Sequence[Actor], np.random.Generator], Picture]] = {
-    make.__name__: make for make in (stirring, patch, leaves, text, ghost, part, several)
-}
+    return *photograph(stage, rng)[:2], (x, y, width, height)
 
 
 def _staged(
@@ -138,6 +156,6 @@ def _blob(stage: Stage, rng: np.random.Generator) -> np.ndarray:
 
 
 def _boxed(stage: Stage, rng: np.random.Generator) -> Picture:
-    image, mask = photograph(stage, rng)
+    image, mask, _ = photograph(stage, rng)
     box = tight_box(mask & (stage.coverage > 0.2))
     return image, mask, box if min(box[2:]) >= 4 else stage.box

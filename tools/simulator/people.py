@@ -16,7 +16,7 @@ class _Figure:
 
     def __init__(self, vary: Variation) -> None:
         self.top = vary.pick(["shirt", "coat", "coat"])
-        self.girth = vary(0.9, 1.25) * (1.12 if self.top == "coat" else 1.0)
+        self.girth = vary(0.9, 1.35) * (1.12 if self.top == "coat" else 1.0)
         self.forearm = "skin" if self.top == "shirt" and vary.chance(0.5) else self.top
         self.shin = "skin" if self.top == "shirt" and vary.chance(0.3) else "trousers"
         self.hair = vary.pick(["hair", "hair", "hair", "skin", "coat"])
@@ -62,7 +62,7 @@ class _Figure:
 
 def person(vary: Variation) -> Design:
     figure, lean = _Figure(vary), vary(-0.01, 0.09)
-    step = vary(0.25, 0.45)
+    step = vary(0.25, 0.52)
     shapes = figure.trunk((0, 0, 0.92), (lean, 0, 1.49))
     joints: list[Joint] = []
     for side, phase in ((1, 0.0), (-1, math.pi)):
@@ -74,7 +74,8 @@ def person(vary: Variation) -> Design:
             Joint(0, lean, 1.41, step * vary(0.3, 1.1), phase + math.pi),
             Joint(shoulder, lean, 1.12, 0.15, phase + math.pi, bent),
         ]
-        stance, out, y = vary(0.06, 0.14), vary(0.01, 0.07), figure.shoulder_y
+        stance, out, y = vary(0.025, 0.15), vary(0.01, 0.08), figure.shoulder_y
+        out += vary(0.05, 0.16) if vary.chance(0.12) else 0
         limbs = figure.leg(
             (0, side * 0.088, 0.92), (0, side * (0.045 + stance / 2), 0.5), (0, side * stance, 0.09)
         )

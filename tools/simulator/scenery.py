@@ -40,15 +40,27 @@ class Scenery(NamedTuple):
 @cache
 def scenery(number: int) -> Scenery:
     """One of `PLACES` places, always the same for a number."""
-    rng = np.random.default_rng(number)
+    return place(np.random.default_rng(number))
+
+
+def place(rng: np.random.Generator) -> Scenery:
     picture = np.vstack([_sky(rng), _ground(rng)])
     skyline = [_building] * rng.integers(0, 9) + [_tree] * rng.integers(2, 9)
     street = [_pole] * rng.integers(0, 9) + [_fence] * rng.integers(0, 2) + [_bush] * rng.integers(0, 7)
-    for layer in (skyline, street + [_oddment] * rng.integers(5, 60)):
+    for layer in (skyline, street + [_oddment] * rng.integers(5, 60) + [_kerb] * rng.integers(0, 14)):
         for index in rng.permutation(len(layer)):
             layer[index](picture, rng)
     picture += rng.uniform(0.1, 0.5) * _mottle(picture.shape, rng)
-    picture = cv2.GaussianBlur(picture, (0, 0), 0.6)
+    # Nothing real is quite straight, or evenly sharp.
+    rows, columns = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
+    bend = [
+        np.float32(rng.uniform(0, 3.5)) * smooth_noise(picture.shape, rng.uniform(30, 120), rng) for _ in "xy"
+    ]
+    picture = cv2.remap(
+        picture, columns + bend[0], rows + bend[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT
+    )
+    soft = np.clip(smooth_noise(picture.shape, 150, rng), 0, 1)
+    picture = cv2.GaussianBlur(picture + soft * (cv2.blur(picture, (7, 5)) - picture), (0, 0), 0.5)
     return Scenery(picture, cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
 
@@ -176,6 +188,18 @@ def _fence(picture: np.ndarray, rng: np.random.Generator) -> None:
         _line(picture, (x, y), (x, y - height), kelvin, height / 14)
     for share in np.linspace(1, 0.3, rng.integers(1, 4)):
         _line(picture, *((x, y - share * h) for (x, y), h in zip(ends, heights, strict=True)), kelvin, 2)
+
+
+def _kerb(picture: np.ndarray, rng: np.random.Generator) -> None:
+    """A kerb, rail, marking or low wall that runs into the distance, at times round a bend."""
+    far = np.array([WIDTH * rng.uniform(0.2, 0.8), HORIZON])
+    way = np.array([rng.normal(0, 600), rng.uniform(40, 280)])
+    share = np.linspace(rng.uniform(0, 0.3), rng.uniform(0.4, 1.2), 12)[:, None]
+    edge = far + share * way + np.sin(3 * share) * (rng.choice([0, rng.normal(0, 200)]), 0)
+    for _ in range(rng.integers(1, 4)):
+        other = edge + share * (rng.normal(0, 25), rng.choice([0, -rng.exponential(25)]))
+        _fill(picture, np.vstack([edge, other[::-1]]), rng.normal(0, 3))
+        edge = other
 
 
 def _oddment(picture: np.ndarray, rng: np.random.Generator) -> None:

@@ -34,11 +34,18 @@ class Stage:
     def bare(cls, background: np.ndarray, box: Box) -> "Stage":
         return cls(background.copy(), background, np.zeros_like(background), np.zeros_like(background), box)
 
-    def add(self, sprite: Sprite, environment: Environment, *, subject: bool) -> None:
+    def add(
+        self, sprite: Sprite, environment: Environment, rng: np.random.Generator, *, subject: bool
+    ) -> None:
         """Paint an actor in front of all that is there."""
         per_kelvin = environment.radiance_per_kelvin
         kelvin = (sprite.radiance - environment.ground_radiance) / per_kelvin
-        replace(sprite, radiance=kelvin, glow=sprite.glow / per_kelvin).paste(self.picture)
+        # Real surfaces have more on them than the shapes do: trim, folds, dirt, mirrored houses and trees.
+        kelvin += np.float32(rng.exponential(0.6)) * noise_piece(kelvin.shape, rng)
+        glow = sprite.glow / per_kelvin
+        if rng.random() < 0.35:
+            glow += _footprint(sprite) * np.float32(rng.uniform(-8 * environment.sun, 4))
+        replace(sprite, radiance=kelvin, glow=glow).paste(self.picture)
         cover = full_coverage(sprite, self.picture.shape)
         self.coverage += (subject - self.coverage) * cover
         self.others += ((not subject) - self.others) * cover
@@ -68,7 +75,9 @@ def training_views(
         company = [crowd[i] for i in rng.integers(len(crowd), size=rng.choice([0, 0, 0, 0, 1, 1, 2]))]
         stage, _ = set_stage(actor, azimuth, elevation, heat, company, rng)
         _obstruct(stage, rng)
-        image, mask = photograph(stage, rng)
+        if rng.random() < 0.08:
+            _set_off(stage, rng)
+        image, mask, kelvin_per_level = photograph(stage, rng)
         view = View(
             image=image,
             mask=mask,
@@ -80,8 +89,9 @@ def training_views(
             elevation=elevation,
             heat=overall_heat(heat),
             parts=dict(zip(HEAT_PARTS, heat.tolist(), strict=True)),
+            kelvin_per_level=kelvin_per_level,
         )
-        yield _cut_by_frame(view, rng) if rng.random() < 0.06 else view
+        yield _cut_by_frame(view, rng) if rng.random() < 0.08 else view
 
 
 def random_pose(rng: np.random.Generator) -> tuple[float, float]:
@@ -113,7 +123,7 @@ def set_stage(
     margin: float = _MARGIN,
 ) -> tuple[Stage, list[Box]]:
     """The actor in the middle of a picture with its company close by, and the company's boxes."""
-    environment = _random_weather(rng)
+    environment = random_weather(rng)
     travelled_m = None if rng.random() < 0.15 else rng.uniform(0, 10)
     camera, (x, y) = frame_actor(
         actor, azimuth, elevation, random_size(rng), margin,
@@ -125,7 +135,7 @@ def set_stage(
     sprites = []
     for other in company:
         # Side by side in the picture, and far enough behind or before not to collide.
-        across = width * subject.range_m / camera.focal_px * rng.uniform(0.6, 1.15) * rng.choice([-1, 1])
+        across = width * subject.range_m / camera.focal_px * rng.uniform(0.5, 1.15) * rng.choice([-1, 1])
         depth = max(actor.size[0], 0.6) * rng.uniform(-0.5, 1.3) * (1 - elevation / 75)
         heading = azimuth + rng.choice([0, 0, 180]) + rng.normal(0, 10)
         sprites.append(
@@ -135,20 +145,21 @@ def set_stage(
     background = random_background((camera.height, camera.width), top + height, elevation, rng)
     stage = Stage.bare(background, subject.box)
     for sprite in sorted([subject, *seen], key=lambda sprite: -sprite.range_m):
-        if sprite is subject or sprite.range_m > subject.range_m or _overlap(sprite.box, subject.box) < 0.35:
-            stage.add(sprite, environment, subject=sprite is subject)
+        if sprite is subject or sprite.range_m > subject.range_m or overlap(sprite.box, subject.box) < 0.35:
+            stage.add(sprite, environment, rng, subject=sprite is subject)
     return stage, [sprite.box for sprite in seen]
 
 
-def photograph(stage: Stage, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The picture in grey levels, and the mask that a difference from the background gives."""
+def photograph(stage: Stage, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, float]:
+    """Grey levels, the mask that a difference from the background gives, and kelvin per level or NaN."""
     pair = np.dstack([stage.picture, stage.empty])
     if rng.random() < 0.5:
         pair = _tilted(pair, rng.normal(0, 3))
-    pair = blur(pair, rng.uniform(0.4, 1.0))
+    pair = blur(pair, 0.4 + rng.triangular(0, 0.2, 1.1))
     if rng.random() < 0.2:
         pair = cv2.blur(pair, (3, 1))
-    if rng.random() < 0.7:
+    enhanced = rng.random() < 0.6
+    if enhanced:
         # Cameras raise local contrast, which puts halos round edges, and squeeze the extremes.
         pair += np.float32(rng.uniform(0, 1.5)) * (pair - blur(pair, rng.uniform(1, 3)))
         knee = np.float32(rng.uniform(3, 14))
@@ -165,15 +176,15 @@ def photograph(stage: Stage, rng: np.random.Generator) -> tuple[np.ndarray, np.n
         mask |= trail & (noise_piece(picture.shape, rng) > 0)
     if rng.random() < 0.25:
         mask = mask[::2, ::2].repeat(2, axis=0).repeat(2, axis=1)[: len(mask), : mask.shape[1]]
-    return 128 + np.float32(rng.uniform(4, 14)) * picture, mask
+    gain = rng.uniform(4, 14)
+    return 128 + gain * picture, mask, math.nan if enhanced else 1 / gain
 
 
 def noise_piece(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     """Smooth noise of unit variance and a random grain, cut from one sheet since making it is slow."""
     sheet = _noise_sheet()
-    cells = rng.integers(8, 60)
-    y, x = rng.integers(len(sheet) - cells, size=2)
-    return cv2.resize(sheet[y : y + cells, x : x + cells], shape[::-1])
+    tall, wide, y, x = (rng.random(4) * (52, 52, 450, 450) + (8, 8, 0, 0)).astype(int).tolist()
+    return cv2.resize(sheet[y : y + tall, x : x + wide], shape[::-1])
 
 
 def tight_box(mask: np.ndarray) -> Box:
@@ -186,7 +197,7 @@ def _noise_sheet() -> np.ndarray:
     return smooth_noise((512, 512), 4, np.random.default_rng(0))
 
 
-def _random_weather(rng: np.random.Generator) -> Environment:
+def random_weather(rng: np.random.Generator) -> Environment:
     air_k = rng.uniform(270, 303)
     sun = rng.uniform(0.2, 1) if rng.random() < 0.5 else 0.0
     return Environment(
@@ -206,6 +217,20 @@ def _random_heat(rng: np.random.Generator) -> np.ndarray:
     return np.clip(level + rng.normal(0, 0.22, len(HEAT_PARTS)), 0, 1.3)
 
 
+def _footprint(sprite: Sprite) -> np.ndarray:
+    """The ground under an actor, which it shades or warms if it stays a while."""
+    _, top, _, height = sprite.box
+    low = np.arange(len(sprite.coverage))[:, None] > top - sprite.y + 0.6 * height
+    under = cv2.blur(sprite.coverage * low, (max(round(0.15 * height), 1),) * 2)
+    return np.minimum(3 * np.roll(under, round(0.04 * height), axis=0), 1)
+
+
+def _set_off(stage: Stage, rng: np.random.Generator) -> None:
+    """The background still holds the actor where it stood, so that little more than its outline differs."""
+    step = round(rng.normal(0, 0.05) * stage.box[3]), round(rng.normal(0, 0.2) * stage.box[2])
+    stage.empty += np.roll(stage.picture - stage.empty, step, axis=(0, 1))
+
+
 def _obstruct(stage: Stage, rng: np.random.Generator) -> None:
     """Now and then a post, a hedge, a wall or leaves stand in front."""
     if rng.random() > 0.3:
@@ -216,28 +241,40 @@ def _obstruct(stage: Stage, rng: np.random.Generator) -> None:
     ragged = noise_piece(stage.picture.shape, rng)
     inside = [
         (rng.uniform(0.01, 0.15) - np.abs(across - rng.random())) * width + 0 * down,
-        (down - rng.uniform(0.65, 0.95) + rng.uniform(0, 0.05) * ragged) * height,
+        (down - rng.uniform(0.5, 0.95) + rng.uniform(0, 0.05) * ragged) * height,
         (np.abs(across - rng.choice([-1, 2])) < rng.uniform(1.1, 1.35)) + 0 * down - 0.5,
         3 * (ragged - rng.uniform(0.4, 1.2)),
     ][rng.integers(4)]
     stage.hide(np.clip(inside + 0.5, 0, 1), rng.normal(-1, 3) + rng.uniform(0, 1) * ragged)
 
 
-def _found_box(stage: Stage, mask: np.ndarray, rng: np.random.Generator) -> Box:
-    """The true box a little off, or the mask's where that is nearly as good."""
-    found = tight_box(mask & (cv2.dilate(stage.coverage, np.ones((5, 5))) > 0.3))
-    if rng.random() < 0.5 and min(_overlap(found, stage.box), _overlap(stage.box, found)) > 0.7:
-        return found
-    x, y, width, height = stage.box
-    spread = 0.03 * np.array([width, height] * 2) + 0.015 * max(width, height)
-    left, top, right, bottom = (spread * rng.normal(0.3, 1, 4) + 0.3).tolist()
+def jittered(box: Box, rng: np.random.Generator, amount: float = 1.0) -> Box:
+    """A box as a tracker might hold it: a little off, and now and then loose."""
+    x, y, width, height = box
+    spread = (0.025 * np.array([width, height] * 2) + 0.012 * max(width, height)) * rng.choice([0.6, 1, 1.7])
+    left, top, right, bottom = (amount * spread * rng.normal(0.3, 1, 4)).tolist()
     return x - left, y - top, max(width + left + right, 2), max(height + top + bottom, 2)
 
 
+def _found_box(stage: Stage, mask: np.ndarray, rng: np.random.Generator) -> Box:
+    """The box of the whole object, of what shows of it, or of its mask where that is nearly as good."""
+    shown = tight_box(stage.coverage > 0.4)
+    if rng.random() < 0.4 or overlap(shown, stage.box) < 0.4:
+        return jittered(stage.box, rng)
+    # Blur widens a mask, and a reflection in the road lengthens it.
+    reach = np.ones((7 + round(rng.uniform(0, 0.25) * stage.box[3]), 7))
+    found = tight_box(mask & (cv2.dilate(stage.coverage, reach, anchor=(3, len(reach) - 4)) > 0.3))
+    if rng.random() < 0.7 and min(overlap(found, shown), overlap(shown, found)) > 0.55:
+        return found
+    return jittered(shown, rng)
+
+
 def _cut_by_frame(view: View, rng: np.random.Generator) -> View:
-    """The view with up to a third of the object beyond the picture's left, right or bottom edge."""
+    """The view with nearly up to half of the object beyond the picture's left, right or bottom edge."""
     x, y, width, height = view.box
-    kept, side = rng.uniform(0.66, 1), rng.integers(3)
+    kept, side = rng.uniform(0.55, 1), rng.integers(3)
+    if view.category == "person":  # head and shoulders are enough to go by
+        kept, side = rng.uniform(0.35, 1), 2
     left = round(x + width * (1 - kept)) if side == 0 else 0
     right = math.ceil(x + width * kept) if side == 1 else view.image.shape[1]
     bottom = math.ceil(y + height * kept) if side == 2 else len(view.image)
@@ -254,7 +291,7 @@ def _tilted(image: np.ndarray, degrees: float) -> np.ndarray:
     return cv2.warpAffine(image, turn, (width, height), borderMode=cv2.BORDER_REFLECT)
 
 
-def _overlap(a: Box, b: Box) -> float:
+def overlap(a: Box, b: Box) -> float:
     """The share of `b` that lies in `a`."""
     width = min(a[0] + a[2], b[0] + b[2]) - max(a[0], b[0])
     height = min(a[1] + a[3], b[1] + b[3]) - max(a[1], b[1])

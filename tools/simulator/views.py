@@ -29,6 +29,7 @@ class View:
     elevation: float
     heat: float
     parts: dict[str, float]
+    kelvin_per_level: float  # NaN where the picture is not linear in radiance
 
 
 def render_view(
@@ -65,6 +66,7 @@ def render_view(
         elevation,
         overall_heat(parts),
         dict(zip(HEAT_PARTS, parts.tolist(), strict=True)),
+        1 / environment.radiance_per_kelvin,
     )
 
 
