@@ -12,8 +12,12 @@ export IRWATCH_PEERS ?= $(PEERS)/bin/python
 # ARGS goes to the command of any one target: make accuracy ARGS="stages --clips street"
 ARGS ?=
 
-.PHONY: demo test lint types model experiments accuracy accuracy-simulated baseline peers
-.PHONY: bench bench-speed bench-service bench-readers bench-rendering bench-viewer soak
+# `make bench-NAME` runs one module of tools/benchmarks. These targets each run several.
+TIMINGS := speed service.start_up service.live service.scaling service.step_costs service.large_store \
+	readers live_rtsp rendering viewer
+ENDURANCE := service.kills service.soak fuzz_readers
+
+.PHONY: demo test lint types model experiments accuracy accuracy-simulated baseline peers bench soak
 # Timings must not share the machine.
 .NOTPARALLEL:
 
@@ -48,30 +52,23 @@ accuracy-simulated: $(READY)
 	$(BENCHMARKS).standing "$(IRWATCH_DATA)"
 	$(BENCHMARKS).empty_scenes "$(IRWATCH_DATA)"
 
-# The scores that the tests hold the clips and the scenarios to.
+# The scores that the tests hold the clips and the scenarios to. Replay writes its own even when
+# it fails for an unmet expectation.
 baseline: $(READY)
 	$(BENCHMARKS).accuracy baseline
-	$(BIN)/irwatch replay recordings --json recordings/baseline.json
+	-$(BIN)/irwatch replay recordings --json recordings/baseline.json
 
-bench: bench-speed bench-service bench-readers bench-rendering bench-viewer
+# A benchmark may fail for a missed target, which is no reason to skip the others.
+bench:
+	$(MAKE) --keep-going $(TIMINGS:%=bench-%)
 
-bench-speed: $(READY) $(PEERS)/.networks
-	$(BENCHMARKS).speed $(ARGS)
+soak:
+	$(MAKE) --keep-going $(ENDURANCE:%=bench-%)
 
-bench-service: $(READY)
-	$(BENCHMARKS).service.start_up
-	$(BENCHMARKS).service.live
-	$(BENCHMARKS).service.scaling
-	$(BENCHMARKS).service.step_costs
-	$(BENCHMARKS).service.large_store
-
-bench-readers bench-rendering bench-viewer: bench-%: $(READY)
+bench-%: $(READY)
 	$(BENCHMARKS).$* $(ARGS)
 
-soak: $(READY)
-	$(BENCHMARKS).service.kills
-	$(BENCHMARKS).service.soak
-	$(BENCHMARKS).fuzz_readers
+bench-speed: $(PEERS)/.networks
 
 peers: $(PEERS)/.installed
 

@@ -20,6 +20,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import cv2
 from msgspec import structs
@@ -67,13 +68,13 @@ def main() -> None:
                 f"{name} + ByteTrack": partial(score_stack, data, subtractor=name, peers=peers)
                 for name in ("MOG2", "KNN")
             }
-            _print_comparison("Named F1 beside the OpenCV stacks", clips, {"irwatch": ours} | stacks)
+            _print_comparison("Named F1 beside the OpenCV stacks", clips, {"irwatch": ours, **stacks})
     if "stages" in parts:
         off = {f"no {s}": partial(score_without, data, stage=s) for s in STAGES if s in args.only}
-        _print_comparison("Named F1 with a stage off", clips, {"every stage": ours} | off, changes=True)
+        _print_comparison("Named F1 with a stage off", clips, {"every stage": ours, **off}, changes=True)
     if "variations" in parts:
         varied = {v: partial(score_varied, data, variation=v) for v in VARIATIONS if v in args.only}
-        _print_comparison("Named F1 on altered footage", clips, {"plain": ours} | varied, changes=True)
+        _print_comparison("Named F1 on altered footage", clips, {"plain": ours, **varied}, changes=True)
     if "stills" in parts:
         score = score_still_pictures(data)
         row = ("stills", score.recall, score.precision, score.f1, score.named_f1)
@@ -128,7 +129,8 @@ def _together(scores: dict[str, Score]) -> Score:
     """Shares averaged and counts summed, over the scored clips."""
     rows = [structs.astuple(score) for clip, score in scores.items() if clip in SCORED]
     columns = zip(*rows or [(0,) * len(_MEASURES)], strict=True)
-    return Score(*(fmean(column) if isinstance(column[0], float) else sum(column) for column in columns))
+    totals: list[Any] = [fmean(each) if isinstance(each[0], float) else sum(each) for each in columns]
+    return Score(*totals)
 
 
 def _cells(score: Score) -> list[str]:

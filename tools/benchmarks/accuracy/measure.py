@@ -88,7 +88,7 @@ def _score(
         worth = (iou >= _MIN_IOU) * (iou + due)
         pairs = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
         object_of = {label: box for box, label in pairs if worth[box, label] > 0}
-        for index in np.flatnonzero(due):
+        for index in np.flatnonzero(due).tolist():
             track = followed[labels[index].track, labels[index].category]
             track.frames += 1
             if index in object_of:

@@ -35,7 +35,7 @@ from ..footage import CLIPS
 from ..peer_process import Peers
 from . import cut_rows, frame_rows
 from .plot import write_plot
-from .region_row import one_region
+from .region_row import region_time
 from .timing import keep_to_one_core
 from .whole_process import whole_process
 
@@ -58,7 +58,7 @@ def main() -> None:
             "clips": lambda: frame_rows.clips(peers(), args.repeats, args.clips),
             "simulated": lambda: frame_rows.simulated(peers(), args.repeats, args.seconds),
             "empty": lambda: frame_rows.empty(peers(), args.repeats, args.seconds),
-            "region": lambda: one_region(peers(), args.repeats),
+            "region": lambda: region_time(peers(), args.repeats),
             "cuts": lambda: cut_rows.cut_times(peers(), args.repeats, args.pictures),
             "cut-values": lambda: cut_rows.cut_values(peers(), args.pictures),
             "process": lambda: whole_process(args.repeats, args.minutes),

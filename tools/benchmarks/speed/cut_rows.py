@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from ....segmentation.normalized_cuts import bisect, cut_value
+from ....segmentation.scene_cuts import cut_scene
 from ....stream.sources import open_source
 from ..footage import data_folder
 from ..markdown import print_table
@@ -17,8 +18,6 @@ _SIGMAS = (255.0, 2550.0)
 
 
 def cut_times(peers: Peers, repeats: int, pictures: int) -> None:
-    from ....segmentation.scene_cuts import cut_scene
-
     rows = []
     for number, pixels in enumerate(_stills(pictures), 1):
         ours = partial(cut_scene, pixels.astype(np.float32))

@@ -1,6 +1,6 @@
 """The rows that take a stream of frames. Times are in milliseconds a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import geometric_mean
@@ -13,7 +13,7 @@ from ..footage import data_folder, read_clip
 from ..markdown import print_table
 from ..peer_process import Peers
 from .streams import opencv_timer, run_pipeline, time_pipeline, time_published, yolo_timer
-from .timing import ms, race
+from .timing import Timer, ms, race
 from .traffic import simulate
 
 PUBLISHED, PIPELINE, STACK, YOLO = "irwatch", "its pipeline alone", "MOG2 + ByteTrack", "YOLO11n"
@@ -49,7 +49,10 @@ def simulated(peers: Peers, repeats: int, seconds: float) -> Times:
     times = {}
     for width, height, bits, objects, car_px in _SIMULATED:
         frames = simulate(width, height, bits, objects, car_px=car_px, seconds=seconds)
-        times[f"{width}x{height}, {bits} bits, {objects} objects"] = _race_stream(peers, frames, repeats)
+        name = (
+            f"{width}x{height}, {bits} bits, {objects} objects ({run_pipeline(frames).objects:.0f} reported)"
+        )
+        times[name] = _race_stream(peers, frames, repeats)
     _print_streams("Simulated scenes, from decoded frames to published detections", times)
     return times
 
@@ -93,7 +96,7 @@ def upheaval(repeats: int, seconds: float) -> None:
         cells = rng.random((shape[0] // 16, shape[1] // 16)) < 0.15
         return np.where(cells.repeat(16, axis=0).repeat(16, axis=1), 255, pixels)
 
-    changes = {
+    changes: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         "nothing": lambda pixels: pixels,
         "another view": lambda pixels: pixels[::-1].copy(),
         "inverted": np.invert,
@@ -111,7 +114,7 @@ def upheaval(repeats: int, seconds: float) -> None:
 
 
 def _race_stream(peers: Peers, frames: Sequence[Frame], repeats: int) -> dict[str, float]:
-    timers = {
+    timers: dict[str, Timer] = {
         PUBLISHED: partial(time_published, frames),
         PIPELINE: partial(time_pipeline, frames),
         STACK: opencv_timer(peers, "time_stack", frames),

@@ -4,18 +4,15 @@ from functools import partial
 
 from ..markdown import print_table
 from ..peer_process import Peers
+from ..region import one_region
 from .timing import ms, race, seconds_for
 
 _RUNS = 200
 
 
-def one_region(peers: Peers, repeats: int) -> None:
-    from ..region import workload
-
-    recognize = workload()
-    recognize()
+def region_time(peers: Peers, repeats: int) -> None:
     timers = {
-        "irwatch": partial(seconds_for, recognize, _RUNS),
+        "irwatch": partial(seconds_for, one_region(), _RUNS),
         "ResNet-18": partial(peers.call, "networks.time_network", "resnet18", 64, 64, _RUNS),
     }
     ours, theirs = race(timers, repeats).values()
