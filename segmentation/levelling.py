@@ -26,10 +26,16 @@ class Levels(NamedTuple):
 
 @kernel
 def fit_levels(
-    picture: np.ndarray, background: np.ndarray, mask: np.ndarray, shift: tuple[int, int], gain: float
+    picture: np.ndarray,
+    span: tuple[float, float],
+    background: np.ndarray,
+    mask: np.ndarray,
+    shift: tuple[int, int],
+    gain: float,
 ) -> Levels:
     """A robust line through a grid of pixel pairs, on which objects have little say.
 
+    span: the picture's least and greatest level; pixels at either may be clipped, and are left out.
     mask: where objects were last seen; the misfit is infinite when little else is left.
     shift: of the picture against the background. gain: the last fit's,
     which is kept when the scene is too uniform to tell.
@@ -38,16 +44,17 @@ def fit_levels(
     stride = max(1, min(_STRIDE_PX, min(height, width) // 16))
     size = (height // stride + 1) * (width // stride + 1)
     old, new, steps = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
-    n = visited = 0
+    n = free = visited = 0
     for y in range(stride // 2, height - 1, stride):
         v = min(max(y + shift[1], 0), height - 2)
         for x in range(stride // 2, width - 1, stride):
             u = min(max(x + shift[0], 0), width - 2)
             old[n], new[n] = background[y, x], picture[v, u]
             steps[n] = 0.5 * (abs(picture[v, u + 1] - new[n]) + abs(picture[v + 1, u] - new[n]))
-            n += mask[y, x] == 0
+            free += mask[y, x] == 0
+            n += mask[y, x] == 0 and (span[0] < new[n] < span[1] or visited > 8 * (n + 8))
             visited += 1
-    if n < _LEAST_FREE * visited:
+    if free < _LEAST_FREE * visited or n == 0:
         return Levels(gain, 0.0, np.inf, 0.0, 0.0)
     texture = _typical(steps[:n], 8.0)
 

@@ -95,7 +95,7 @@ class MotionDifference:
         self._reduce(pixels)
         first = self._raw
         mask, area = np.zeros(shape, np.uint8), np.zeros(cells, np.uint8)
-        self._levels = fit_levels(first, first, mask, (0, 0), 1.0)
+        self._levels = fit_levels(first, self._span, first, mask, (0, 0), 1.0)
         self.motion = Motion(
             first.copy(), first.copy(), first.copy(), mask, area, np.zeros(cells, np.float32), 1.0
         )
@@ -107,6 +107,7 @@ class MotionDifference:
             np.zeros(cells, np.float32),
         )
         self._landmarks = _landmarks(first)
+        self._print, self._printed, self._middle = first.copy(), self._levels, float(first.mean())
         self._frames, self._flowing = 0, False
         np.copyto(self._last_raw, first)
         self._age = self._seconds = 0.0
@@ -116,10 +117,15 @@ class MotionDifference:
         """Whether the last clear frame held little but noise."""
         return self._levels.spread <= 3 * self._levels.texture
 
+    @property
+    def spread(self) -> float:
+        """The last clear frame's contrast, in the camera's own levels."""
+        return self._levels.spread
+
     def compare(self, pixels: np.ndarray, seconds: float) -> Sight:
         """Take a frame, `seconds` after the last clear one. `motion` is updated only if it is clear."""
         old = self.motion
-        darkest, brightest = self._reduce(pixels)
+        self._reduce(pixels)
         if seconds < _LONGEST_FREEZE_SECONDS and self._flowing and self._repeats():
             return Sight.FROZEN
         levels = self._level()
@@ -134,9 +140,20 @@ class MotionDifference:
         self._levels, self._seconds = levels, seconds
         gain, offset = levels.gain, levels.offset
         # Below a count or two, a difference is rounding.
-        contrast = max(self._tuning.texture_floor * levels.texture, 2.5) / gain
+        noise = 7 * levels.misfit * math.sqrt(min(levels.misfit / (levels.spread + 1e-6), 1))
+        contrast = max(self._tuning.texture_floor * levels.texture, noise, 2.5) / gain
         self.motion = Motion(old.previous, old.picture, *old[2:-1], contrast)
         _align(self._last_raw, self.shake, gain, offset, self.motion.picture)
+        if (
+            abs(gain / self._printed.gain - 1) * levels.spread
+            + abs(offset - self._printed.offset + (gain - self._printed.gain) * self._middle)
+            > 0.3 * contrast * gain
+        ):
+            _keep_print(
+                self._last_raw, self._raw, self._print, self._printed, levels, self.motion, self._memory
+            )
+            self._printed = levels
+        darkest, brightest = self._span
         _difference(self.motion, self._memory, (darkest - offset) / gain, (brightest - offset) / gain)
         _count_cells(self.motion, self._memory, seconds)
         return Sight.CLEAR
@@ -164,11 +181,13 @@ class MotionDifference:
         """Find the shake and the levels. Each needs the other, and the last frame's shake is the start."""
         background, mask = self.motion.background, self.motion.mask
         before = round(self.shake[0]), round(self.shake[1])
-        levels = fit_levels(self._raw, background, mask, before, self._levels.gain)
+        levels = fit_levels(self._raw, self._span, background, mask, before, self._levels.gain)
         self.shake = _find_shake(self._raw, self._landmarks, levels.gain, levels.offset, levels.texture)
         after = round(self.shake[0]), round(self.shake[1])
         return (
-            levels if after == before else fit_levels(self._raw, background, mask, after, self._levels.gain)
+            levels
+            if after == before
+            else fit_levels(self._raw, self._span, background, mask, after, self._levels.gain)
         )
 
     def _retone(self, levels: Levels) -> Levels:
@@ -180,15 +199,15 @@ class MotionDifference:
         self._landmarks = _landmarks(self.motion.background)
         return self._level()
 
-    def _reduce(self, pixels: np.ndarray) -> tuple[float, float]:
-        """Fill the raw working picture, and return its range. The median drops stuck pixels and stripes."""
+    def _reduce(self, pixels: np.ndarray) -> None:
+        """Fill the raw working picture. The median drops stuck pixels and stripes."""
         height, width = self._shape
         pixels = pixels[: height * self.step, : width * self.step]
         if self.step > 1:
             pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
         pixels = cv2.medianBlur(pixels, 3)
         np.copyto(self._raw, pixels)
-        return float(pixels.min()), float(pixels.max())
+        self._span = cv2.minMaxLoc(pixels)[:2]
 
 
 @kernel
@@ -243,6 +262,30 @@ def _align(raw: np.ndarray, shift: tuple[float, float], gain: float, offset: flo
         row = out[y, left:end]
         for x in range(len(row)):
             row[x] = a * upper[x] + b * upper_next[x] + c * lower[x] + d * lower_next[x] - level
+
+
+@kernel
+def _keep_print(
+    raw: np.ndarray,
+    last: np.ndarray,
+    earlier: np.ndarray,
+    then: Levels,
+    now: Levels,
+    motion: Motion,
+    memory: _Memory,
+) -> None:
+    """Text and bars burnt into the picture ignore the gain. Where a pixel has, so does its background.
+
+    `earlier` is the raw picture at the levels `then`, and is brought up to date.
+    """
+    for y in range(raw.shape[0]):
+        for x in range(raw.shape[1]):
+            level = raw[y, x]
+            if level == earlier[y, x] and level == last[y, x] and not motion.mask[y, x]:
+                drift = (level - now.offset) / now.gain - (level - then.offset) / then.gain
+                motion.background[y, x] += drift
+                memory.anchor[y, x] += drift
+            earlier[y, x] = level
 
 
 @kernel

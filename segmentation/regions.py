@@ -11,11 +11,12 @@ SEED = np.dtype([*BOX, ("dx", "f8"), ("dy", "f8"), ("fresh_seconds", "f8"), ("ha
 """A predicted object, in working pixels. dx, dy: its shift since the last frame. fresh_seconds: cells that
 have been still for longer cannot be its outline. handicap: added to its cost when a cell is contested."""
 
-REGION = np.dtype([*BOX, ("area", "f8"), ("strength", "f8"), ("still", "f8")])
-"""area: pixels. strength: their mean difference, in least differences. still: seconds without change."""
+REGION = np.dtype([*BOX, ("area", "f8"), ("strength", "f8"), ("stir", "f8")])
+"""area: pixels. strength: their mean difference, in least differences. stir: the share that changed lately."""
 
 NOBODY = -1
 _NEW_SECONDS = 0.1
+_STIR_SECONDS = 1.0
 _MIN_NEW_AREA_PX = 12
 
 
@@ -165,15 +166,15 @@ def _measure(
     down = np.zeros((2, CELL_PX * max(bottom - top, 0)), np.float32)
     scale, cap = np.float32(1 / motion.contrast), np.float32(tuning.weight_cap)
     picture, background, mask = motion.picture, motion.background, motion.mask
-    area, strength, still = 0, 0.0, np.inf
+    area, strength, stirring = 0, 0.0, 0
     for j in range(top, bottom):
         for i in range(left, right):
             if owners[j, i] != n:
                 continue
-            still = min(still, motion.still[j, i])
             if motion.still[j, i] > fresh_seconds:
                 continue
             area += motion.area[j, i]
+            stirring += motion.area[j, i] * (motion.still[j, i] < _STIR_SECONDS)
             for y in range(CELL_PX * j, CELL_PX * (j + 1)):
                 for x in range(CELL_PX * i, CELL_PX * (i + 1)):
                     difference = abs(picture[y, x] - background[y, x]) * scale * mask[y, x]
@@ -182,7 +183,11 @@ def _measure(
                     down[0, v] += min(difference, cap)
                     across[1, u], down[1, v] = max(across[1, u], difference), max(down[1, v], difference)
                     strength += difference
-    region["area"], region["strength"], region["still"] = area, strength / max(area, 1), still
+    region["area"], region["strength"], region["stir"] = (
+        area,
+        strength / max(area, 1),
+        stirring / max(area, 1),
+    )
     if area:
         first, end = _trimmed(across[0], across[1], tuning.trim, tuning.blur_share, tuning.blur_share)
         region["left"], region["right"] = CELL_PX * left + first, CELL_PX * left + end

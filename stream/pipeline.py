@@ -1,6 +1,7 @@
 """Frames in, detections out."""
 
 import secrets
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class Pipeline:
         self._examiner = Examiner(self._model, self.settings)
         self._scene: Scene | None = None
         self._objects: list[DetectedObject] = []
-        self._time = 0.0
+        self._time, self._covered = 0.0, False
         self._tampered_until = -np.inf
 
     @property
@@ -46,25 +47,41 @@ class Pipeline:
 
     def process(self, frame: Frame) -> Detections:
         """The objects in the next frame of a fixed camera."""
-        pixels, scene = _checked(frame.pixels), self._scene
-        if scene is None or not scene.fits(pixels, frame.time):
-            scene = self._restart(pixels, frame.time)
-        elif scene.advance(pixels, frame.time) is Sight.LOST and frame.time - scene.seen_at > _TAMPER_SECONDS:
+        frame, scene = _checked(frame), self._scene
+        if scene is None or not scene.fits(frame):
+            scene = self._restart(frame)
+        elif scene.advance(frame) is Sight.LOST and frame.time - scene.view.frame.time > _TAMPER_SECONDS:
+            before, scene = scene.difference, self._restart(frame)
             # Uncovering a lens is not a second act of tampering.
-            if not scene.difference.featureless:
+            if not self._covered:
                 self._tampered_until = frame.time + 1
-            scene = self._restart(pixels, frame.time)
+            self._covered = scene.difference.featureless or scene.difference.spread < 0.2 * before.spread
         return self._report(scene, frame)
 
     def process_still(self, frame: Frame) -> Detections:
         """The objects in a single picture, which has nothing to do with the frames before it."""
-        scene = self._restart(_checked(frame.pixels), frame.time)
+        scene = self._restart(_checked(frame))
+        for _ in scene.search():
+            pass
         return self._report(scene, frame)
 
     def explain(self, track: int) -> Explanation | None:
         """How the model sees a track of the last frame, or None if it wasn't in it."""
-        box = next((found.box for found in self._objects if found.track == track), None)
-        return None if box is None else self._examiner.explain(box)
+        found = next((found for found in self._objects if found.track == track), None)
+        if found is None or self._scene is None:
+            return None
+        view = self._scene.view
+        return self._examiner.explain(view if found.moving else view._replace(mask=None), found.box)
+
+    def silhouettes(self) -> np.ndarray:
+        """The last frame's motion mask, as uint8 zeros and ones in the frame's own size."""
+        if self._scene is None:
+            raise RuntimeError("there are no silhouettes before the first frame")
+        frame, step = self._scene.view.frame, self._scene.view.step
+        mask = self._scene.difference.motion.mask.repeat(step, axis=0).repeat(step, axis=1)
+        return np.pad(
+            mask, [(0, side - have) for side, have in zip(frame.pixels.shape, mask.shape, strict=True)]
+        )
 
     def warm_up(self) -> None:
         """Compile or load every kernel, so that the first real frames don't wait."""
@@ -76,13 +93,14 @@ class Pipeline:
                 pixels[20:40, 5 + 3 * n : 35 + 3 * n] = 200
                 rehearsal.process(Frame(pixels, n / 30, n))
 
-    def _restart(self, pixels: np.ndarray, time: float) -> Scene:
-        next_id = self._scene.next_id if self._scene else 1
-        self._scene = Scene(pixels, time, self._examiner, self.settings, next_id)
+    def _restart(self, frame: Frame) -> Scene:
+        next_id = self._scene.tracker.next_id if self._scene else 1
+        self._scene = Scene(frame, self._examiner, self.settings, next_id)
         return self._scene
 
     def _report(self, scene: Scene, frame: Frame) -> Detections:
-        self._time, self._objects = frame.time, scene.objects(frame.time)
+        self._time = frame.time
+        self._objects = scene.tracker.objects(frame.time - scene.view.frame.time, frame.pixels.shape)
         if frame.calibration is not None and self._objects:
             mask, step = scene.difference.motion.mask, scene.difference.step
             add_temperatures(self._objects, frame.pixels, frame.calibration, mask, step)
@@ -99,7 +117,8 @@ class Pipeline:
         )
 
 
-def _checked(pixels: np.ndarray) -> np.ndarray:
+def _checked(frame: Frame) -> Frame:
+    pixels = frame.pixels
     if pixels.ndim != 2 or pixels.dtype not in (np.uint8, np.uint16):
         raise InputError(
             f"a frame must be (height, width) of uint8 or uint16, not {pixels.shape} of {pixels.dtype}"
@@ -107,4 +126,4 @@ def _checked(pixels: np.ndarray) -> np.ndarray:
     if min(pixels.shape) < MIN_SIDE_PX:
         height, width = pixels.shape
         raise InputError(f"a frame of {width}x{height} is too small: each side needs {MIN_SIDE_PX} pixels")
-    return np.ascontiguousarray(pixels)
+    return frame if pixels.flags.c_contiguous else replace(frame, pixels=np.ascontiguousarray(pixels))

@@ -40,7 +40,7 @@ def correct(
             track["area"] *= 1 - min(seconds, 0.5)
         else:
             track["unseen"] = 0
-            track["visible"] = covered(track, region)
+            track["visible"], track["stir"] = covered(track, region), region["stir"]
             track["left"], track["right"] = (
                 _draw(
                     (track["left"], track["right"]),
@@ -176,11 +176,7 @@ def hold(tracks: np.ndarray, held: np.ndarray, tuning: Tuning) -> None:
     """Mark the cells where the background must not be learnt."""
     held.fill(0)
     for track in tracks:
-        if (
-            track["unseen"] == 0
-            and track["resting"] < 3
-            and (track["id"] or track["excursion"] > tuning.hold_px)
-        ):
+        if track["unseen"] == 0 and (track["id"] or track["excursion"] > tuning.hold_px):
             left, top, right, bottom = cell_span(track, 2.0, held.shape)
             for j in range(top, bottom):
                 for i in range(left, right):

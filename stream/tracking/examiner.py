@@ -1,15 +1,28 @@
 """Puts boxes of the working picture to the recognizer, or judges them by their aspect when it is off."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from ...recognizer import Explanation, Model, Recognizer
-from ...segmentation.motion_difference import MotionDifference
+from ..frame import Frame
 from ..settings import Settings
 from .naming import Look, Names
 
 
+class View(NamedTuple):
+    """A frame, and how the working picture lies on it."""
+
+    frame: Frame
+    mask: np.ndarray | None
+    """The silhouettes in working pixels; None for objects that stand in the background."""
+    step: int
+    shake: tuple[float, float] = (0.0, 0.0)
+
+
 class Examiner:
-    """Boxes are (n, 4) of left, top, right and bottom in working pixels; the recognizer sees source pixels."""
+    """Boxes are (n, 4) of left, top, right and bottom in working pixels; the recognizer sees the frame."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
         self._on = settings.recognizer
@@ -26,48 +39,60 @@ class Examiner:
             else Names([None, None], ["vehicle", "person"], [])
         )
 
-    def show(self, pixels: np.ndarray, difference: MotionDifference) -> None:
-        """Set the frame that the next questions are about."""
-        self._pixels, self._mask, self._step = pixels, difference.motion.mask, difference.step
-        self._shake = difference.shake
-
-    def rank(self, boxes: np.ndarray, *, moving: bool = True) -> np.ndarray:
-        """Quick log-odds, (n, labels), that each box frames one whole object."""
+    def rank(self, view: View, boxes: np.ndarray) -> np.ndarray:
+        """Quick log-odds that each box frames one whole object."""
         if not self._on or not len(boxes):
-            return np.zeros((len(boxes), len(self.names.labels)), np.float32)
-        mask = self._mask if moving else None
-        return self._recognizer.rank_regions(self._pixels, self._source(boxes), mask, mask_step=self._step)[
-            :, :-1
-        ]
-
-    def look(self, boxes: np.ndarray, hints: np.ndarray, *, moving: bool = True) -> list[Look]:
-        """The full answer for each box. Objects that stand in the background have no silhouette."""
-        if not self._on:
-            return [
-                Look(np.array([2.0, -2.0]) * (1 if box[2] - box[0] > 0.8 * (box[3] - box[1]) else -1), box)
-                for box in boxes.tolist()
-            ]
-        found = self._recognizer.recognize_regions(
-            self._pixels, self._source(boxes), self._mask if moving else None, hints, mask_step=self._step
+            return np.zeros(len(boxes), np.float32)
+        scores = self._recognizer.rank_regions(
+            view.frame.pixels, _source(view, boxes), view.mask, mask_step=view.step
         )
-        step, (dx, dy) = self._step, self._shake
+        return scores[:, :-1].max(axis=1)
+
+    def look(self, view: View, boxes: np.ndarray, hints: np.ndarray | None = None) -> list[Look]:
+        """The full answer for each box. `hints` are the labels last believed, or -1."""
+        if not self._on:
+            return [_by_aspect(box) for box in boxes.tolist()]
+        found = self._recognizer.recognize_regions(
+            view.frame.pixels,
+            _source(view, boxes),
+            view.mask,
+            hints,
+            mask_step=view.step,
+            kelvin_per_level=_kelvin_per_level(view.frame),
+        )
+        step, (dx, dy) = view.step, view.shake
         refined = [
-            (x / step - dx, y / step - dy, (x + w) / step - dx, (y + h) / step - dy)
-            for x, y, w, h in found.boxes.tolist()
+            (x / step - dx, y / step - dy, (x + width) / step - dx, (y + height) / step - dy)
+            for x, y, width, height in found.boxes.tolist()
         ]
         columns = (found.azimuth, found.elevation, found.heat, found.occluded, found.parts)
         return list(map(Look, found.scores[:, :-1], refined, *(column.tolist() for column in columns)))
 
-    def explain(self, box: tuple[int, int, int, int]) -> Explanation:
-        """Pictures of the fit in a box of x, y, width and height in source pixels."""
-        x, y, width, height = (side // self._step for side in box)
-        moving = self._mask[y : y + height + 1, x : x + width + 1].any()
-        return self._recognizer.explain(
-            self._pixels, box, self._mask if moving else None, mask_step=self._step
-        )
+    def explain(self, view: View, box: tuple[int, int, int, int]) -> Explanation:
+        """Pictures of the fit in a box of x, y, width and height in the frame's own pixels."""
+        return self._recognizer.explain(view.frame.pixels, box, view.mask, mask_step=view.step)
 
-    def _source(self, boxes: np.ndarray) -> np.ndarray:
-        source = boxes.astype(np.float32)
-        source[:, 2:] -= source[:, :2]
-        source[:, :2] += self._shake
-        return source * np.float32(self._step)
+
+def _source(view: View, boxes: np.ndarray) -> np.ndarray:
+    step, (dx, dy) = view.step, view.shake
+    return np.array(
+        [
+            ((left + dx) * step, (top + dy) * step, (right - left) * step, (bottom - top) * step)
+            for left, top, right, bottom in boxes.tolist()
+        ],
+        np.float32,
+    )
+
+
+def _by_aspect(box: list[float]) -> Look:
+    wide = box[2] - box[0] > 0.8 * (box[3] - box[1])
+    return Look(np.array([2.0, -2.0] if wide else [-2.0, 2.0]), box)
+
+
+def _kelvin_per_level(frame: Frame) -> float | None:
+    """The calibration's slope at the scene's usual level."""
+    if frame.calibration is None:
+        return None
+    level = float(frame.pixels[::16, ::16].mean())
+    colder, warmer = frame.calibration.celsius(np.array([level, level + 1])).tolist()
+    return warmer - colder if math.isfinite(warmer - colder) and warmer > colder else None

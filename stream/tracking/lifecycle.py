@@ -8,7 +8,7 @@ from ...kernels import kernel
 from ...segmentation.motion_difference import Motion
 from .association import begin, travelled
 from .perspective import note_size, oversize
-from .table import centre, height, width
+from .table import centre, height, width, write_box
 from .tuning import Tuning
 
 
@@ -59,7 +59,9 @@ def _belief(track: np.void, sizes: np.ndarray, shape: tuple[int, int], tuning: T
 
 
 @kernel
-def choose_looks(tracks: np.ndarray, chosen: np.ndarray, shape: tuple[int, int], tuning: Tuning) -> int:
+def choose_looks(
+    tracks: np.ndarray, chosen: np.ndarray, boxes: np.ndarray, shape: tuple[int, int], tuning: Tuning
+) -> int:
     """Put in `chosen` the tracks that most need the recognizer, and return how many do."""
     for count in range(len(chosen)):
         best, most = -1, 1.0
@@ -81,6 +83,7 @@ def choose_looks(tracks: np.ndarray, chosen: np.ndarray, shape: tuple[int, int],
             return count
         chosen[count] = best
         track = tracks[best]
+        write_box(track, boxes[count])
         cut_off = (
             min(track["left"], track["top"], shape[1] - track["right"], shape[0] - track["bottom"]) < 1.5
         )
@@ -107,7 +110,11 @@ def confirm(
 ) -> int:
     """Decide which tracks are shown, give ids to those shown for the first time, and return the next id."""
     for track in tracks:
-        if track["age"] >= tuning.confirm_seconds and track["excursion"] >= tuning.travel_px:
+        if (
+            track["age"] >= tuning.confirm_seconds
+            and track["matches"] >= 3
+            and track["excursion"] >= tuning.travel_px
+        ):
             track["proven"] = 1
         if not track["proven"] or track["unseen"] > tuning.report_seconds:
             track["shown"] = 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..messages import Pose
+from ..messages import DetectedObject, Pose
 
 UNKNOWN = "unknown"
 _LEAST_PACE = 0.3
@@ -78,11 +78,31 @@ class Identity:
         self.label = names.labels[self.best] if named and label_sureness > 0.6 else None
         self.occluded = round(look.occluded, 2)
         if names.members[self.kind, look.scores.argmax()]:
-            self._add_state(look, weight, course)
+            self._add_pose(look, weight, course)
+        self.add_heat(look)
         if not named:
             self.pose = self.heat = self.parts = None
 
-    def _add_state(self, look: Look, weight: float, course: tuple[float, float]) -> None:
+    def doubt(self) -> None:
+        """Discount the looks so far: the track has been split or joined, so they were at something else."""
+        self._categories, self._labels = 0.3 * self._categories, 0.3 * self._labels
+        self._odds, self._weight = 0.3 * self._odds, 0.3 * self._weight
+
+    def describe(self, track: int, box: tuple[int, int, int, int], *, moving: bool) -> DetectedObject:
+        return DetectedObject(
+            track,
+            box,
+            self.category,
+            self.label,
+            self.confidence,
+            moving,
+            self.pose,
+            self.heat,
+            self.parts,
+            self.occluded,
+        )
+
+    def _add_pose(self, look: Look, weight: float, course: tuple[float, float]) -> None:
         self._elevation = _blend(self._elevation, look.elevation)
         facing = _facing(look.azimuth, self._elevation, *course)
         if facing and not math.isnan(self._elevation):
@@ -90,6 +110,11 @@ class Identity:
             self.pose = Pose(
                 round(math.degrees(cmath.phase(self._heading)), 1) % 360, round(self._elevation, 1)
             )
+
+    def add_heat(self, look: Look) -> None:
+        """Take only the heat from a look, if it is of the track's own category."""
+        if not self._names.members[self.kind, look.scores.argmax()]:
+            return
         self._heat = _blend(self._heat, look.heat)
         self.heat = None if math.isnan(self._heat) else round(self._heat, 2)
         last = self.parts or {}

@@ -9,13 +9,14 @@ from ...kernels import kernel
 from ...segmentation.block_matching import best_shift, sample_edges
 from ...segmentation.motion_difference import CELL_PX, Motion, edge_gain
 from ...segmentation.regions import cell_span
-from .table import SAMPLES, centre, covered, height, width
+from .table import SAMPLES, centre, covered, height, width, write_box
 
 _PARK_SECONDS = 2.0
 _GONE_SECONDS = 2.0
 # Samples cost this little where the object is, and this much where it is not.
 _PRESENT, _ABSENT = 0.3, 0.55
 _WAKE_PX = 1.5
+_LOOK_SECONDS = 2.0
 # Slow enough that a departure isn't learnt, quick enough for an engine that cools.
 _REFRESH_SECONDS = 10.0
 
@@ -27,16 +28,46 @@ def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, own
         track = tracks[n]
         if track["resting"] < _PARK_SECONDS or not track["serial"] or track["unseen"] > 0:
             continue
-        if (
-            track["shown"]
-            and count < len(parked)
-            and (track["rigid"] > 0 or _edges(track, n, motion, owners) > 0)
-        ):
+        real = track["id"] and (track["rigid"] > 0 or _edges(track, n, motion, owners) > 0)
+        if real and track["shown"] and track["stir"] > 0.15 and track["rigid"] == 0:
+            continue
+        if real and track["shown"] and count < len(parked):
             parked[count] = track
-            settle(parked[count], motion)
+            _settle(parked[count], motion)
             count += 1
         track["serial"] = 0
     return count
+
+
+@kernel
+def place_standing(parked: np.ndarray, moving: np.ndarray, box: np.ndarray, motion: Motion) -> bool:
+    """Fill the last, blank record of `parked` with a box. False if a track or any motion is there."""
+    track = parked[-1]
+    rows, columns = motion.picture.shape
+    track["left"], track["top"] = max(box[0], 0.0), max(box[1], 0.0)
+    track["right"], track["bottom"] = min(box[2], columns), min(box[3], rows)
+    for others in (parked[:-1], moving):
+        for other in others:
+            if other["id"] and max(covered(track, other), covered(other, track)) > 0.5:
+                return False
+    track["origin_x"], track["origin_y"] = centre(track)
+    track["proven"] = track["shown"] = 1
+    track["age"] = track["whole_age"] = _PARK_SECONDS
+    track["area"], track["excursion"] = 0.6 * width(track) * height(track), width(track)
+    _settle(track, motion)
+    return True
+
+
+@kernel
+def choose_parked(parked: np.ndarray, boxes: np.ndarray) -> int:
+    """A parked track in clear view whose heat is due to be read, with its box in `boxes`; or -1."""
+    for n in range(len(parked)):
+        track = parked[n]
+        if track["look_wait"] > _LOOK_SECONDS and track["crowded"] == 0 and track["unseen"] == 0:
+            track["look_wait"] = 0
+            write_box(track, boxes[0])
+            return n
+    return -1
 
 
 @kernel
@@ -52,7 +83,7 @@ def _edges(track: np.void, n: int, motion: Motion, owners: np.ndarray) -> float:
 
 
 @kernel
-def settle(track: np.void, motion: Motion) -> None:
+def _settle(track: np.void, motion: Motion) -> None:
     """Take the samples by which a standing object is watched."""
     box = round(track["left"]), round(track["top"]), round(track["right"]), round(track["bottom"])
     sample_edges(motion.picture, box, track["samples"])

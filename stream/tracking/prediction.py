@@ -23,12 +23,18 @@ def predict(tracks: np.ndarray, motion: Motion, seconds: float, tuning: Tuning) 
         reach = min(max(math.ceil((_NEW_SPEED if newborn else _SPEED_ERROR) * seconds), 3), _MAX_REACH_PX)
         samples = track["samples"][: track["sampled"]]
         found_x, found_y, track["mismatch"] = best_shift(
-            motion.picture, samples, (dx, dy), reach, 3 * motion.contrast
+            motion.picture,
+            samples,
+            (dx, dy),
+            reach,
+            max(3, tuning.cap_share * track["strength"]) * motion.contrast,
         )
         if track["mismatch"] < tuning.max_cost and track["unseen"] == 0:
             dx, dy = found_x, found_y
-            track["travel_x"] += dx
-            track["travel_y"] += dy
+            if track["mismatch"] < tuning.sure_cost:
+                track["travel_x"] += dx
+                track["travel_y"] += dy
+                track["matches"] += 1
             rate = max(seconds / (seconds + track["age"]), seconds / (seconds + tuning.velocity_seconds))
             track["vx"] += rate * (dx / seconds - track["vx"])
             track["vy"] += rate * (dy / seconds - track["vy"])

@@ -8,7 +8,7 @@ from ...kernels import kernel
 from ...segmentation.motion_difference import Motion
 from ...segmentation.partitions import LYING, PARTITION, UPRIGHT, cut_between, cut_region
 from .perspective import oversize
-from .table import centre, covered, gaps, height, place, width
+from .table import centre, covered, gaps, height, place, width, write_box
 from .tuning import Tuning
 
 PROPOSAL = np.dtype(
@@ -59,8 +59,7 @@ def propose(
             made = cut_region(motion, owners, tracks, n, LYING if turn else UPRIGHT, proposal, tuning)
         if made:
             for k in range(2):
-                part, box = proposal["parts"][k], boxes[3 * count + 1 + k]
-                box[0], box[1], box[2], box[3] = part["left"], part["top"], part["right"], part["bottom"]
+                write_box(proposal["parts"][k], boxes[3 * count + 1 + k])
             for k in range(4):
                 one, other = boxes[3 * count + 1, k], boxes[3 * count + 2, k]
                 boxes[3 * count, k] = min(one, other) if k < 2 else max(one, other)
@@ -129,6 +128,8 @@ def _twoness(
     )
     f[15] = abs(centre(one)[0] - centre(other)[0]) / wide - abs(centre(one)[1] - centre(other)[1]) / high
     f[9], f[10], f[11] = named[0], min(named[1], named[2]), max(named[1], named[2])
+    for k in range(9, 12):
+        f[k] = tuning.clip * math.tanh(f[k] / tuning.clip)
     kind = second["kind"]
     f[16] = oversize(sizes, kind, max(one["bottom"], other["bottom"]), wide * high)
     f[17] = min(
@@ -185,7 +186,7 @@ def regroup(
                 _become(first, proposal["parts"][larger])
                 _become(tracks[count], proposal["parts"][1 - larger])
                 tracks[count]["serial"], tracks[count]["id"] = serial, 0
-                tracks[count]["shown"], tracks[count]["odds"] = 0, 0.0
+                tracks[count]["shown"], tracks[count]["odds"], tracks[count]["kind"] = 0, 0.0, -1
                 serial, count = serial + 1, count + 1
     return count
 
@@ -201,9 +202,11 @@ def _join(piece: np.void, track: np.void) -> None:
     )
     track["origin_x"] += centre(track)[0] - x
     track["origin_y"] += centre(track)[1] - y
+    if piece["area"] > 0.3 * track["area"]:
+        track["looks"] = 0
     track["area"] += piece["area"]
     track["proven"] |= piece["proven"]
-    track["shown"] |= piece["shown"]
+    track["shown"] |= piece["shown"] and track["kind"] >= 0
     track["two"][0] = track["two"][1] = -1
     if piece["id"] and (not track["id"] or piece["id"] < track["id"]):
         track["id"] = piece["id"]

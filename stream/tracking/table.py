@@ -19,6 +19,8 @@ TRACK = np.dtype(
         ("excursion", "f8"),  # The farthest it has been from its origin.
         ("visible", "f8"),  # The share of its box that its region spans.
         ("rigid", "f8"),  # Pixels to go before its mask can be trusted, after it stood in the background.
+        ("stir", "f8"),
+        ("matches", "i8"),
         ("clarity", "f8"),
         ("features", "f8", 14),
         ("vx", "f8"),
@@ -89,3 +91,8 @@ def covered(box: np.void, other: np.void) -> float:
 def place(box: np.void, source: np.void) -> None:
     box["left"], box["top"] = source["left"], source["top"]
     box["right"], box["bottom"] = source["right"], source["bottom"]
+
+
+@kernel
+def write_box(box: np.void, row: np.ndarray) -> None:
+    row[0], row[1], row[2], row[3] = box["left"], box["top"], box["right"], box["bottom"]

@@ -32,8 +32,12 @@ class Tuning(NamedTuple):
     w_bias: float = -1.2
     name_odds: float = -9.0
     look_seconds: float = 0.05
-    proposals: float = 4.0
-    looks: float = 1.0
+    proposals: float = 119.0
+    sure_cost: float = 0.4
+    cap_share: float = 0.6
+    clip: float = 8.0
+    sweep: float = 0.0
+    looks: float = 29.0
     lead_rate: float = 1.0
     mature_seconds: float = 0.4
     hold_px: float = 2.0

@@ -1,0 +1,151 @@
+"""Holds the tables of tracks, and calls the kernels that carry them through a frame."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...segmentation.motion_difference import MotionDifference
+from ...segmentation.regions import REGION, cell_span, find_regions
+from ..messages import DetectedObject
+from .association import correct, hold
+from .examiner import Examiner, View
+from .lifecycle import begin_all, choose_looks, compact, confirm, list_shown
+from .naming import Identity, Look
+from .parking import choose_parked, park, place_standing, watch
+from .perspective import SIZES
+from .prediction import predict
+from .regrouping import PROPOSAL, propose, regroup
+from .table import MAX_TRACKS, TRACK
+from .tuning import Tuning
+
+# Work is rationed by the footage's time and not by the clock's, so that results repeat.
+_MAX_PROPOSALS, _MAX_LOOKS = 16, 4
+
+
+class Tracker:
+    """The moving and the parked tracks of one scene."""
+
+    def __init__(
+        self, difference: MotionDifference, examiner: Examiner, tuning: Tuning, next_id: int
+    ) -> None:
+        self.next_id = next_id
+        self._difference, self._examiner, self._tuning = difference, examiner, tuning
+        self._moving, self._parked = np.zeros(MAX_TRACKS, TRACK), np.zeros(MAX_TRACKS, TRACK)
+        self.moving, self.parked = self._moving[:0], self._parked[:0]
+        self._serial = 1
+        self._identities: dict[int, Identity] = {}
+        self._sizes = np.zeros(len(examiner.names.categories), SIZES)
+        self._regions, self._region_count = np.zeros(MAX_TRACKS, REGION), 0
+        self._owners = np.zeros(difference.motion.area.shape, np.int16)
+        self._held = np.zeros(self._owners.shape, np.uint8)
+        self._proposals, self._boxes = np.zeros(_MAX_PROPOSALS, PROPOSAL), np.zeros((3 * _MAX_PROPOSALS, 4))
+        self.proposals = self._proposals[:0]
+        self._chosen = np.zeros(_MAX_LOOKS, np.int64)
+
+    def predict(self, seconds: float) -> None:
+        predict(self.moving, self._difference.motion, seconds, self._tuning)
+
+    def find_regions(self) -> None:
+        """Share the motion mask among the predictions; what is left over becomes new regions."""
+        motion = self._difference.motion
+        self._region_count = find_regions(motion, self.moving, self._owners, self._regions, self._tuning)
+
+    def propose(self, seconds: float) -> np.ndarray:
+        """Cut some regions, and return three boxes for each cut: the whole and its two parts."""
+        room = self._proposals[: math.ceil(self._tuning.proposals * seconds)]
+        count = propose(self.moving, self._difference.motion, self._owners, room, self._boxes, self._tuning)
+        self.proposals = self._proposals[:count]
+        return self._boxes[: 3 * count]
+
+    def associate(self, odds: np.ndarray, seconds: float) -> None:
+        """Correct, begin, split, join, park, wake and end tracks. `odds` are those of the proposed boxes."""
+        motion, owners, tuning, table = self._difference.motion, self._owners, self._tuning, self._moving
+        known, count = len(self.moving), self._region_count
+        if count:
+            correct(self.moving, self._regions, motion, owners, seconds, tuning)
+        if count > known:
+            table[known:count] = 0
+            begin_all(table[:count], known, self._regions, motion, owners, self._take_serials(count - known))
+        if len(odds):
+            serial = self._take_serials(len(self.proposals))
+            count = regroup(table, count, self.proposals, odds, self._sizes, seconds, serial, tuning)
+        parked = park(self.moving, self._parked, len(self.parked), motion, owners)
+        if parked:
+            awake, count = count, watch(self._parked[:parked], table, count, motion, seconds)
+            for track in table[awake:count]:
+                left, top, right, bottom = cell_span(track, 4.0, owners.shape)
+                self._difference.distrust(slice(top, bottom), slice(left, right))
+            self.parked = self._parked[: compact(self._parked[:parked])]
+        self.moving = table[: compact(table[:count])]
+
+    def name(self, view: View, seconds: float) -> None:
+        """Show the recognizer the tracks that most need it, and decide which tracks are reported."""
+        shape, tuning = self._difference.motion.picture.shape, self._tuning
+        if len(self.moving):
+            room = self._chosen[: math.ceil(tuning.looks * seconds)]
+            if count := choose_looks(self.moving, room, self._boxes, shape, tuning):
+                self._look(view, [self.moving[n] for n in room[:count]], self._boxes[:count])
+            self.next_id = confirm(self.moving, self.parked, self._sizes, self.next_id, shape, tuning)
+        if len(self.parked) and (n := choose_parked(self.parked, self._boxes)) >= 0:
+            identity = self._identities[self.parked[n]["serial"]]
+            (look,) = self._examiner.look(
+                view._replace(mask=None), self._boxes[:1], np.array([identity.best])
+            )
+            identity.add_heat(look)
+
+    def add_standing(self, looks: Sequence[Look]) -> None:
+        """Park a track on each object found in the still scene, unless one is there already."""
+        for look in looks[: MAX_TRACKS - len(self.parked)]:
+            self._parked[len(self.parked)] = 0
+            parked = self._parked[: len(self.parked) + 1]
+            if place_standing(parked, self.moving, np.array(look.box), self._difference.motion):
+                track, identity = parked[-1], Identity(self._examiner.names)
+                identity.add(look, 1.0, (0.0, 0.0), self._tuning)
+                track["serial"], track["id"] = self._take_serials(1), self.next_id
+                track["odds"], track["kind"] = identity.odds, identity.kind
+                self._identities[track["serial"]], self.parked = identity, parked
+                self.next_id += 1
+
+    def held(self) -> np.ndarray:
+        """The cells in which the background must not be learnt."""
+        hold(self.moving, self._held, self._tuning)
+        return self._held
+
+    def objects(self, ahead: float, shape: tuple[int, ...]) -> list[DetectedObject]:
+        """The reported tracks in a frame of this shape, `ahead` seconds after the last clear one."""
+        step, shake = self._difference.step, self._difference.shake
+        return [
+            self._identities[serial].describe(track, (x, y, width, height), moving=moving == 1)
+            for table in (self.moving, self.parked)
+            if len(table)
+            for track, serial, x, y, width, height, moving in list_shown(
+                table, step, shake, ahead, shape, self._tuning
+            ).tolist()
+        ]
+
+    def _look(self, view: View, tracks: list[np.void], boxes: np.ndarray) -> None:
+        if len(self._identities) > 2 * (len(self.moving) + len(self.parked)) + 16:
+            alive = {*self.moving["serial"].tolist(), *self.parked["serial"].tolist()}
+            self._identities = {
+                serial: self._identities[serial] for serial in alive & self._identities.keys()
+            }
+        identities = [
+            self._identities.get(track["serial"]) or Identity(self._examiner.names) for track in tracks
+        ]
+        looks = self._examiner.look(view, boxes, np.array([identity.best for identity in identities]))
+        for track, identity, look in zip(tracks, identities, looks, strict=True):
+            size = math.sqrt((look.box[2] - look.box[0]) * (look.box[3] - look.box[1]))
+            if track["looks"] <= 1:
+                identity.doubt()
+            identity.add(
+                look, float(track["clarity"]), (track["vx"] / size, track["vy"] / size), self._tuning
+            )
+            track["odds"], track["kind"] = identity.odds, identity.kind
+            self._identities[track["serial"]] = identity
+            for side, value in zip(("left", "top", "right", "bottom"), look.box):
+                track[side] += self._tuning.refine * (value - track[side])
+
+    def _take_serials(self, count: int) -> int:
+        self._serial += count
+        return self._serial - count
