@@ -144,6 +144,7 @@ def _lay_out(boxes: np.ndarray, size: int, margin: float, reach: float, layout: 
 def _bin(image: np.ndarray, coarseness: int, layout: np.ndarray, planes: np.ndarray, plane: int) -> None:
     """Average `image`, one of whose pixels covers `coarseness` frame pixels a side, into each layout."""
     height, width = image.shape
+    sixteen_bits = image.itemsize == 2
     columns = np.empty((_MAX_SAMPLES, planes.shape[3]), np.uint32)
     for region in range(len(layout)):
         left, step_x, bins_x = layout[region, 0, 0], layout[region, 0, 1], layout[region, 0, 2]
@@ -164,4 +165,16 @@ def _bin(image: np.ndarray, coarseness: int, layout: np.ndarray, planes: np.ndar
                 source = image[min(max(line, 0) // coarseness, height - 1)]
                 for i in range(samples_x):
                     for x in range(bins_x):
-                        out[x] += weight * np.float32(source[columns[i, x]])
+                        column = np.int64(columns[i, x])
+                        value = source[column]
+                        if sixteen_bits and (value == 0 or value == 65535):
+                            value = _unstuck(source, column)
+                        out[x] += weight * np.float32(value)
+
+
+@kernel
+def _unstuck(row: np.ndarray, column: int) -> float:
+    """The median of a pixel and two neighbours. In 16 bits, one stuck pixel outweighs a whole object."""
+    last = len(row) - 1
+    left, right = row[min(abs(column - 1), last)], row[max(last - abs(last - column - 1), 0)]
+    return max(min(left, right), min(max(left, right), row[column]))

@@ -4,27 +4,30 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
-from .background import Background, fit_background
+from .background import fit_background
 from .calibration import Calibration, fit_weights
-from .eigenspace import Subspace, fit_subspace
+from .eigenspace import fit_subspace
 from .manifold import Eigenspace, fit_eigenspace, lay_out
 from .model import Lesson, Model
 from .nearest_line import extended_states
 from .options import Degradation, Options
 from .portraits import typical_views
 from .recognition import Recognizer
-from .views import CLUTTER, View, degrade, gather_views, mirrored, sample_views
+from .views import CLUTTER, View, degrade, gather_views, mirrored, sample_views, with_silhouette
 
 _HELD_OUT_EVERY = 5
 _MOST_HELD_OUT = 600
 _FEWEST_HELD_OUT = 40  # made up with degraded copies
 _BACKGROUND_VIEWS = 300
+_LEAD_VIEWS = 100
+_WINNING_SHARE = 0.7
 
 
 def train(
@@ -80,6 +83,7 @@ def teach(
     rng = np.random.default_rng(options.seed)
     classes = defaultdict(list)
     for view in lesson.views:
+        view = with_silhouette(view) if options.appearance.silhouette else view
         classes[view.label, view.variant].append(view)
         if options.mirror and math.isnan(view.pose[0]):
             classes[view.label, view.variant].append(mirrored(view))
@@ -90,24 +94,29 @@ def teach(
         if progress:
             progress(next(steps), 2 * len(classes) + 1)
 
-    def fitted(start: Model, view_sets: Sequence[Sequence[View]]) -> Model:
+    def fitted(start: Model, view_sets: Sequence[Sequence[View]], priors: Sequence[float]) -> Model:
         spaces = []
-        for space in _fit_classes(view_sets, options, start.background, rng):
-            spaces.append(space)
+        floor = start.background.floor * np.float32(options.noise / start.options.noise)
+        for space, prior in zip(_fit_classes(view_sets, options, floor, rng), priors, strict=True):
+            spaces.append(replace(space, log_prior=prior))
             step()
         return replace(start, eigenspaces=(*start.eigenspaces, *spaces))
 
     # The matrices are small: more threads only get in each other's way, and change the rounding.
     with threadpool_limits(1):
-        start = base or _empty_model(lesson.views, options, rng)
+        start = base or _empty_model(list(chain(*classes.values())), options, rng)
         own = {label: label for label, _ in classes if label != CLUTTER}
         start = replace(start, category_of={**own, **start.category_of, **categories})
-        trial = fitted(start, kept)
-        probes = _probes([view for views in held_out for view in views], options.degradation, rng)
-        if base is None:
+        priors = [0.0] * len(classes)
+        trial = fitted(start, kept, priors)
+        if base:
+            recognizer = Recognizer(trial)
+            priors = [_head_start(recognizer, base, *split) for split in zip(kept, held_out, strict=True)]
+        else:
+            probes = _probes(list(chain(*held_out)), options.degradation, rng)
             start = replace(start, calibration=_calibrate(trial, probes))
         step()
-        model = fitted(start, list(classes.values()))
+        model = fitted(start, list(classes.values()), priors)
     root = base.root if base and base.lessons else base
     return replace(model, lessons=(*start.lessons, lesson), root=root)
 
@@ -129,10 +138,10 @@ def _split(views: Sequence[View]) -> tuple[Sequence[View], Sequence[View]]:
 
 
 def _fit_classes(
-    classes: Sequence[Sequence[View]], options: Options, background: Background, rng: np.random.Generator
+    classes: Sequence[Sequence[View]], options: Options, floor: np.ndarray, rng: np.random.Generator
 ) -> Iterator[Eigenspace]:
     look = options.appearance
-    floor = np.repeat(background.floor, look.grid**2)
+    floor = np.repeat(floor, look.grid**2)
     for batch in [classes] if options.universal else [[views] for views in classes]:
         samples = [sample_views(views, look, options.degradation, rng) for views in batch]
         layouts = [lay_out(*pair, options, rng) for pair in zip(batch, samples, strict=True)]
@@ -142,19 +151,10 @@ def _fit_classes(
                 features.append(extended_states(sample.features, layout.heats, layout.node))
         subspace = fit_subspace(np.concatenate(features), options.dimensions, floor, rng)
         for views, sample, layout in zip(batch, samples, layouts, strict=True):
-            unmasked = look.silhouette_channels * look.grid**2 * any(view.mask is None for view in views)
-            space = fit_eigenspace(views, sample, layout, _any_silhouette(subspace, unmasked), options, rng)
+            space = fit_eigenspace(views, sample, layout, subspace, options, rng)
             yield (
                 space if look.linear else replace(space, portraits=typical_views(space, views, sample, look))
             )
-
-
-def _any_silhouette(subspace: Subspace, count: int) -> Subspace:
-    """A class taught without masks accepts any value of the last `count` features."""
-    known = np.arange(len(subspace.mean)) < len(subspace.mean) - count
-    return Subspace(
-        np.where(known, subspace.mean, 0.5), np.where(known, subspace.noise, 0.4), subspace.basis * known
-    )
 
 
 def _probes(views: Sequence[View], degradation: Degradation, rng: np.random.Generator) -> list[View]:
@@ -163,6 +163,28 @@ def _probes(views: Sequence[View], degradation: Degradation, rng: np.random.Gene
     return chosen + [
         degrade(views[i % len(views)], degradation, rng) for i in range(len(chosen), _FEWEST_HELD_OUT)
     ]
+
+
+def _head_start(trial: Recognizer, base: Model, kept: Sequence[View], held_out: Sequence[View]) -> float:
+    """The log prior that lets a new class win on most of its held-out views.
+
+    A few tracks make a narrow eigenspace, which on other tracks loses to the base's broad ones. Only that
+    loss is made up, so a class that merely resembles a known one takes nothing from it.
+    """
+    if kept[0].label in (CLUTTER, *base.labels):
+        return 0.0
+    index, rivals = trial.model.labels.index(kept[0].label), [*range(len(base.labels)), -1]
+
+    def leads(views: Sequence[View]) -> list[float]:
+        some = views[:: 1 + len(views) // _LEAD_VIEWS]
+        found = (
+            trial.recognize_regions(view.image, view.box[None], view.mask, np.array([index])) for view in some
+        )
+        return [matches.scores[0, index] - matches.scores[0, rivals].max() for matches in found]
+
+    unseen = leads(held_out)
+    wanted, lost = -np.quantile(unseen, 1 - _WINNING_SHARE), np.median(leads(kept)) - np.median(unseen)
+    return max(0.0, float(min(wanted, lost)))
 
 
 def _calibrate(model: Model, probes: Sequence[View]) -> Calibration:

@@ -104,7 +104,7 @@ def gather_views(
 def sample_views(
     views: Sequence[View], appearance: Appearance, degradation: Degradation, rng: np.random.Generator
 ) -> Samples:
-    """Describe each view and its degraded copies. A view with no mask shows an empty silhouette."""
+    """Describe each view and its degraded copies."""
     copies = min(degradation.copies, degradation.budget // len(views))
     surroundings, window = Surroundings.empty(appearance, 1), Window.empty(appearance)
     origin = np.repeat(np.arange(len(views)), 1 + copies)
@@ -141,6 +141,18 @@ def degrade(view: View, limits: Degradation, rng: np.random.Generator) -> View:
         length = 1 + 2 * round(extent[0] * limits.blur * rng.uniform() / 2)
         image = cv2.blur(image, (length, 1), borderType=cv2.BORDER_REPLICATE)
     return replace(view, image=image, mask=mask, box=box)
+
+
+def with_silhouette(view: View) -> View:
+    """A view without a mask takes what stands out from its border, which is what motion would have found."""
+    if view.mask is not None:
+        return view
+    image = view.image.astype(np.float32)
+    contrast = np.abs(image - np.median(np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])))
+    left, top, right, bottom = np.maximum(view.box.reshape(2, 2).cumsum(axis=0), 0).round().astype(int).flat
+    inside, mask = np.s_[top : bottom + 1, left : right + 1], np.zeros(image.shape, np.uint8)
+    mask[inside] = contrast[inside] > contrast.mean()
+    return replace(view, mask=mask)
 
 
 def mirrored(view: View) -> View:

@@ -22,7 +22,14 @@ _PIXELS = Appearance(size=64, grid=8, intensities=8, scaling=RAW, orientations=0
 PUBLISHED = replace(_DENSE, appearance=_PIXELS, dimensions=20, universal=True)
 # Heat moves radiance along straight lines; edges tell look-alikes apart at poses never seen.
 RADIANCE = replace(_DENSE, appearance=_PIXELS._replace(size=32, intensities=4), dimensions=100, leaders=5)
-EDGES = replace(_DENSE, dimensions=200, noise=0.5, window_rounds=6)
+EDGES = replace(
+    _DENSE,
+    appearance=Appearance(size=64, margin=0.08),
+    dimensions=140,
+    noise=0.1,
+    interpolation=2,
+    window_rounds=6,
+)
 
 Heat = tuple[float, ...]  # in the order of HEAT_PARTS
 COLD, WARM = (0.0,) * len(HEAT_PARTS), (1.0,) * len(HEAT_PARTS)
