@@ -107,11 +107,12 @@ def teach(
         start = base or _empty_model(list(chain(*classes.values())), options, rng)
         own = {label: label for label, _ in classes if label != CLUTTER}
         start = replace(start, category_of={**own, **start.category_of, **categories})
-        priors = [0.0] * len(classes)
+        priors = [_usual_prior(start, label) for label, _ in classes]
         trial = fitted(start, kept, priors)
         if base:
             recognizer = Recognizer(trial)
-            priors = [_head_start(recognizer, base, *split) for split in zip(kept, held_out, strict=True)]
+            for i, split in enumerate(zip(kept, held_out, strict=True)):
+                priors[i] += _head_start(recognizer, base, *split)
         else:
             probes = _probes(list(chain(*held_out)), options.degradation, rng)
             start = replace(start, calibration=_calibrate(trial, probes))
@@ -165,8 +166,14 @@ def _probes(views: Sequence[View], degradation: Degradation, rng: np.random.Gene
     ]
 
 
+def _usual_prior(model: Model, label: str) -> float:
+    """That of the model's other objects, or of its other clutter."""
+    alike = [space.log_prior for space in model.eigenspaces if (space.label == CLUTTER) == (label == CLUTTER)]
+    return float(np.median(alike or [space.log_prior for space in model.eigenspaces] or [0]))
+
+
 def _head_start(trial: Recognizer, base: Model, kept: Sequence[View], held_out: Sequence[View]) -> float:
-    """The log prior that lets a new class win on most of its held-out views.
+    """The extra log prior that lets a new class win on most of its held-out views.
 
     A few tracks make a narrow eigenspace, which on other tracks loses to the base's broad ones. Only that
     loss is made up, so a class that merely resembles a known one takes nothing from it.
