@@ -63,12 +63,11 @@ class Appearance(NamedTuple):
     def workspace(self) -> np.ndarray:
         """Scratch memory for `describe`."""
         if self.filters:
-            if (self.size, self.grid, len(self.filters)) != (
-                learnt.SIZE,
-                learnt.GRID,
-                4 * learnt.WEIGHT_COUNT,
+            sizes = self.size, self.grid, len(self.filters) / 4
+            if sizes != (learnt.SIZE, learnt.GRID, learnt.WEIGHT_COUNT) or not (
+                np.isfinite(np.frombuffer(self.filters, "<f4")).all()
             ):
-                raise InputError("the model's filters don't fit its window or this release: train it anew")
+                raise InputError("the model's filters are damaged or of another release: train it anew")
             return learnt.workspace(self.filters)
         return np.zeros((5, self.size * self.size), np.float32)
 

@@ -61,7 +61,7 @@ def pools_of(work: np.ndarray) -> np.ndarray:
 
 @kernel
 def pool_edges(patch: np.ndarray, silhouette: np.ndarray, work: np.ndarray) -> None:
-    """Pool edges and silhouette into `work`, as values from 0 to 1 that are blind to gain, level and polarity."""
+    """Pool edges and silhouette into `work`, from 0 to 1 and blind to gain, level and polarity."""
     # Pixels are sorted by their place within a block, so that every loop below runs along the blocks.
     sorted_pixels = work[2, : 4 * 16 * _BLOCKS].reshape(4, 16, _BLOCKS)
     across, down, floor, outline = sorted_pixels[0], sorted_pixels[1], sorted_pixels[2], sorted_pixels[3]
@@ -171,7 +171,7 @@ def _polarity(patch: np.ndarray) -> float:
 
 @kernel
 def _normalise(pools: np.ndarray, strength: np.ndarray) -> None:
-    """Divide each pool by its own strength plus a share of the window's, so that faint texture stays faint."""
+    """Divide each pool by its own strength plus a share of the window's, so faint texture stays faint."""
     for pool in range(_STRIDE):
         own = np.float32(0)
         for direction in range(DIRECTIONS):

@@ -32,7 +32,7 @@ def main() -> None:
 
 
 def print_real(recognizer: Recognizer, clips: dict[str, Iterable[Scene]]) -> None:
-    measures = {clip: _measure_clip(recognizer, scenes) for clip, scenes in clips.items()}
+    measures = {clip: measure_clip(recognizer, scenes) for clip, scenes in clips.items()}
     names = ["category", "accepted", "tracks", "blob", "ghost", "part", "pair"]
     rows = [
         [clip, len(own["category"]), *(_percent(own[name]) for name in names)]
@@ -79,7 +79,7 @@ def print_simulated(recognizer: Recognizer, sets: dict[str, list[Trip]]) -> None
         print(f"{kind}:", ", ".join(f"{label} {labels.count(label)}" for label in dict.fromkeys(labels)))
 
 
-def _measure_clip(recognizer: Recognizer, scenes: Iterable[Scene]) -> dict[str, list[bool]]:
+def measure_clip(recognizer: Recognizer, scenes: Iterable[Scene]) -> dict[str, list[bool]]:
     """A part or a pair is right when the whole object outscores it; a blob or a ghost when it is "none"."""
     categories = np.array(recognizer.model.categories)
     right: dict[str, list[bool]] = defaultdict(list)

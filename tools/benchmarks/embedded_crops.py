@@ -78,7 +78,7 @@ def _role(data: Path, kind: str, rng: np.random.Generator) -> Role:
 def _glimpse(
     frame: np.ndarray, empty: np.ndarray, seen: Sighting, gain: float, hidden: float, rng: np.random.Generator
 ) -> Glimpse:
-    """The box is the true one, off by a few percent. What hides the actor is an upright strip of background."""
+    """The box is the true one, off by a few percent. An upright strip of background hides the actor."""
     corner, size = np.reshape(seen.box, (2, 2))
     left, top = np.maximum(corner - size / 2, 0).astype(int)
     window = np.s_[top : math.ceil(corner[1] + 1.5 * size[1]), left : math.ceil(corner[0] + 1.5 * size[0])]

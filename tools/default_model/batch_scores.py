@@ -28,7 +28,7 @@ class Spaces(NamedTuple):
 
     @classmethod
     def of(cls, subspaces: Sequence[Subspace], spreads: np.ndarray, used: int) -> "Spaces":
-        """`spreads` are the coefficients' covariances. Features past the first `used` are marginalised out."""
+        """`spreads` are the coefficients' covariances. Only the first `used` features count."""
         noise = subspaces[0].noise[:used]
         loadings = np.linalg.cholesky(spreads).mT @ np.array([each.basis[:, :used] for each in subspaces])
         energies, turns = np.linalg.eigh(loadings @ loadings.mT)

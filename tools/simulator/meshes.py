@@ -1,8 +1,10 @@
 """A user's 3-D model as an actor."""
 
+import io
 import math
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import trimesh
@@ -13,6 +15,7 @@ from .shapes import MATERIAL_INDEX, Shape
 
 FORMATS = (".obj", ".glb", ".gltf", ".stl", ".ply")
 MAX_FACES = 2_000_000
+MAX_MEGABYTES = 500
 
 # The first pattern found in a material's name wins; failing that, the first in its object's name.
 _MATERIAL_BY_NAME = {
@@ -84,8 +87,12 @@ def _read(path: Path) -> list[tuple[np.ndarray, tuple[str, str]]]:
         raise InputError(f"{path} is not a known kind of mesh: export it as one of {', '.join(FORMATS)}")
     if not path.is_file():
         raise InputError(f"{path}: no such file; check the mesh's path")
+    if path.stat().st_size > MAX_MEGABYTES * 1e6:
+        raise InputError(
+            f"{path} is over {MAX_MEGABYTES} MB: simplify the mesh, or export it without textures"
+        )
     try:
-        scene = trimesh.load_scene(path, process=False)
+        scene = _load_obj(path) if path.suffix.lower() == ".obj" else trimesh.load_scene(path, process=False)
     except Exception as error:  # trimesh's parsers raise whatever a damaged file runs them into
         raise InputError(
             f"{path} cannot be read as a mesh ({type(error).__name__}): export it again"
@@ -106,6 +113,16 @@ def _read(path: Path) -> list[tuple[np.ndarray, tuple[str, str]]]:
     if not parts:
         raise InputError(f"{path} holds no triangles: export the model as a surface mesh")
     return parts
+
+
+def _load_obj(path: Path) -> trimesh.Scene:
+    """Only the materials' names matter, so the file that defines them, which often gets lost, is made up."""
+    text = path.read_text("utf-8-sig", errors="replace")
+    names = set(re.findall(r"^usemtl[ \t]+(.+)", text, re.MULTILINE))
+    library: Any = {"names": "".join(f"newmtl {name}\nKd 1 1 1\n" for name in names)}
+    return trimesh.load_scene(
+        io.StringIO(f"mtllib names\n{text}"), "obj", library, process=False, split_objects=True
+    )
 
 
 def _axis(text: str, path: Path) -> np.ndarray:

@@ -1,0 +1,98 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.special import logsumexp
+
+from irwatch.recognizer import Model, Recognizer
+from irwatch.recognizer.eigenspace import Subspace
+from irwatch.tools.default_model.batch_scores import Spaces
+from irwatch.tools.default_model.build import assemble
+from irwatch.tools.default_model.examples import NONE, SPACE_LABELS, scenery_windows, simulate, tabulate
+from irwatch.tools.default_model.filter_bank import FilterBank
+from irwatch.tools.default_model.learning import Learner
+
+
+def slope(loss, array, direction, step):
+    return (loss(array + step * direction) - loss(array - step * direction)) / (2 * step)
+
+
+@pytest.mark.parametrize("name", FilterBank._fields)
+def test_the_filters_gradient_matches_finite_differences(name):
+    rng = np.random.default_rng(0)
+    bank = FilterBank(*(array.astype(float) for array in FilterBank.random(rng)))
+    pools = rng.integers(0, 120, (3, 8, 8, 17), np.uint8)
+    done = bank.forward(pools)
+    pull, direction = rng.normal(size=done.features.shape), rng.normal(size=getattr(bank, name).shape)
+
+    def loss(array):
+        return (bank._replace(**{name: array}).features(pools) * pull).sum()
+
+    expected = slope(loss, getattr(bank, name), direction, 1e-7)
+    assert (getattr(bank.backward(done, pull), name) * direction).sum() == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_scores_gradients_match_finite_differences():
+    rng = np.random.default_rng(0)
+    noise = rng.uniform(0.5, 2, 20)
+    subspaces = [
+        Subspace(rng.normal(size=20), noise, np.linalg.qr(rng.normal(size=(20, 3)))[0].T) for _ in "ab"
+    ]
+    spaces = Spaces.of(subspaces, np.array([np.diag([9.0, 4, 2])] * 2), 16)
+    features, shifts, pulls = rng.normal(size=(5, 20)), rng.normal(size=(2, 20)), rng.normal(size=(5, 2, 2))
+
+    def loss(features, shifts):
+        return (spaces.terms(features, shifts).values[..., :2] * pulls).sum()
+
+    terms = spaces.terms(features, shifts)
+    by_feature, by_shift = spaces.backward(terms, shifts, pulls[..., 0], pulls[..., 1], 0 * terms.points)
+    assert (by_feature * features).sum() == pytest.approx(
+        slope(lambda f: loss(f, shifts), features, features, 1e-6)
+    )
+    assert (by_shift * shifts).sum() == pytest.approx(
+        slope(lambda s: loss(features, s), shifts, shifts, 1e-6)
+    )
+
+
+@pytest.fixture(scope="module")
+def small_build(tmp_path_factory):
+    rng = np.random.default_rng(0)
+    examples = list(simulate(0.035, rng))
+    learner = Learner(tabulate(examples).joined(tabulate(scenery_windows(1, rng))), 200, rng)
+    before = learner.scores(learner.table, masked=True)
+    learner.descend(200)
+    path = tmp_path_factory.mktemp("model") / "small.npz"
+    assemble(learner, rng).save(path, keep_views=False)
+    return examples, learner, before, Model.load(path)
+
+
+def test_learning_lowers_the_error(small_build):
+    _, learner, before, _ = small_build
+    right = SPACE_LABELS[learner.table.space, None] == SPACE_LABELS
+
+    def error(scores):
+        return (logsumexp(scores, axis=1) - logsumexp(scores, axis=1, b=right)).mean()
+
+    assert error(learner.scores(learner.table, masked=True)) < 0.8 * error(before)
+
+
+@pytest.mark.parametrize("masked", [False, True])
+def test_the_saved_model_scores_as_the_learner_did(small_build, masked):
+    examples, learner, _, model = small_build
+    some, recognizer = examples[::40], Recognizer(model)
+    scores = learner.scores(tabulate(some), masked=masked)
+    by_label = np.column_stack(
+        [logsumexp(scores[:, label == SPACE_LABELS], axis=1) for label in range(NONE + 1)]
+    )
+    found = np.vstack(
+        [recognizer.rank_regions(e.image, np.array([e.box]), e.mask if masked else None) for e in some]
+    )
+    assert np.abs(found - (by_label - by_label[:, -1:])).mean() < 0.4
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(tmp_path):
+    command = [sys.executable, "-m", "irwatch.tools.default_model", "--output", tmp_path / "no" / "m.npz"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 2
+    assert "a folder that exists" in result.stderr

@@ -1,0 +1,60 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from irwatch.recognizer import Model, Recognizer
+from irwatch.recognizer.model import DEFAULT_PATH
+from irwatch.tools.benchmarks import crops
+from irwatch.tools.benchmarks.embedded_crops import SETS, trips
+from irwatch.tools.benchmarks.real_crops import clip_scenes
+from irwatch.tools.default_model.examples import scenery_windows
+from irwatch.tools.simulator.catalogue import KINDS, make_actor
+from irwatch.tools.simulator.views import render_view
+
+
+@pytest.fixture(scope="module")
+def recognizer():
+    return Recognizer()
+
+
+def test_it_is_small_and_knows_every_label():
+    assert DEFAULT_PATH.stat().st_size < 10_000_000
+    assert Model.default().category_of == dict(KINDS.values())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_unseen_actors_are_named_in_either_polarity(recognizer, kind):
+    rng, right = np.random.default_rng(99), []
+    for polarity in (10, -10) * 8:
+        view = render_view(make_actor(kind, rng), rng.uniform(40, 140), rng.uniform(0, 30), size_px=48)
+        image = polarity * view.image + rng.normal(0, 0.5, view.image.shape)
+        right.append(recognizer.recognize(image, view.box, view.mask).label == view.label)
+    assert np.mean(right) >= 0.75
+
+
+def test_scenery_is_seldom_an_object(recognizer):
+    windows = list(scenery_windows(2, np.random.default_rng(99)))
+    best = [recognizer.rank_regions(each.image, np.array([each.box]))[0, :-1].max() for each in windows]
+    assert np.mean(np.array(best) > 0) < 0.01
+
+
+@pytest.mark.parametrize("clip", ["motorway", "path"])
+def test_real_objects_get_their_category_and_outscore_their_halves(recognizer, real_data, clip):
+    right = crops.measure_clip(recognizer, clip_scenes(real_data, clip))
+    assert np.mean(right["accepted"]) > 0.85
+    assert np.mean(right["part"]) > 0.9
+
+
+def test_the_benchmark_reports_every_simulated_set(recognizer, real_data, capsys):
+    crops.print_simulated(recognizer, {name: list(trips(real_data, name, 1)) for name in SETS})
+    printed = capsys.readouterr().out
+    assert all(f"| {name} " in printed for name in SETS)
+
+
+def test_the_simulator_page_s_example_runs(capsys):
+    page = (Path(__file__).parents[3] / "docs" / "simulator.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(example)
+    assert capsys.readouterr().out.split() == ["pickup"]
