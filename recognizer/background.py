@@ -83,4 +83,4 @@ def log_background(density: CellDensity, features: np.ndarray, scratch: np.ndarr
             stretched = density.peaks[-1] - channels / 2 * (1 + np.log(scratch[cell] / channels))
             out[cell] = max(out[cell], stretched)
         total += out[cell]
-    return total
+    return float(total)

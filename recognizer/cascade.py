@@ -1,6 +1,7 @@
 """The order of work for a batch of regions: rank, search the window, fit the leaders, score."""
 
 import math
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -31,11 +32,15 @@ from .window_search import Search, next_trial, report_trial, start_search
 # Columns of a region's details; the parts' heats follow.
 AZIMUTH, ELEVATION, HEAT, OCCLUDED, BEST_SPACE, BEST_NODE, PARTS = range(4, 11)
 
-# What `_rank` tries: each eigenspace whole, each with every subset, or each leader with its best subset
-# and its nearest line.
-_PLAINLY, _ROBUSTLY, _LEADERS = np.arange(3)
-
 _LARGEST_HEAT_ERROR = 0.25  # a heat less certain than this is not reported
+
+
+class _Way(IntEnum):
+    """What `_rank` tries."""
+
+    PLAINLY = 0  # every eigenspace, on the whole window
+    ON_SUBSETS = 1  # each leader, on every subset too
+    ON_LINES = 2  # each leader, on its best subset and with its nearest line
 
 
 class Tables(NamedTuple):
@@ -90,7 +95,7 @@ def rank_batch(
     """Score every label by plain projection of the boxes as they are."""
     for region in range(len(boxes)):
         look(tables.appearance, around.planes[region], around.layout[region], boxes[region], scratch.window)
-        _rank(tables, effort.subsets, boxes[region], _PLAINLY, scratch, terms[region])
+        _rank(tables, effort.subsets, boxes[region], _Way.PLAINLY, scratch, terms[region])
         _odds(tables.spaces.column, scratch.scores[0], out[region])
 
 
@@ -112,40 +117,57 @@ def recognize_batch(
     for region in range(len(boxes)):
         planes, layout, box = around.planes[region], around.layout[region], boxes[region]
         look(tables.appearance, planes, layout, box, scratch.window)
-        _rank(tables, subsets, box, _ROBUSTLY, scratch, terms[region])
-        _choose_leaders(column, scratch.scores[0], effort.leaders, hints[region], scratch.leading)
+        _find_leaders(tables, effort, box, hints[region], scratch, terms[region])
         start_search(search, box)
         if effort.window_rounds:
-            report_trial(search, box, _rank(tables, subsets, box, _LEADERS, scratch, terms[region]))
+            report_trial(search, box, _rank(tables, subsets, box, _Way.ON_LINES, scratch, terms[region]))
             while next_trial(search, box, effort.window_rounds):
                 look(tables.appearance, planes, layout, search.trial, scratch.window)
-                score = _rank(tables, subsets, search.trial, _LEADERS, scratch, terms[region])
+                score = _rank(tables, subsets, search.trial, _Way.ON_LINES, scratch, terms[region])
                 report_trial(search, box, score)
             look(tables.appearance, planes, layout, search.best, scratch.window)
             if effort.window_rounds > 1:  # one round moves too little to change the leaders
-                _rank(tables, subsets, search.best, _ROBUSTLY, scratch, terms[region])
-                _choose_leaders(column, scratch.scores[0], effort.leaders, hints[region], scratch.leading)
+                _find_leaders(tables, effort, search.best, hints[region], scratch, terms[region])
         _fit_leaders(tables, effort, scratch, terms[region], details[region])
         _report_heat(tables, kelvin_per_level, scratch, details[region])
         _odds(column, scratch.scores[1], out[region])
 
 
 @kernel
+def _find_leaders(
+    tables: Tables, effort: Effort, box: np.ndarray, hint: int, scratch: Scratch, terms: np.ndarray
+) -> None:
+    """By plain projection; but if one of those leaders fits a subset best, all get that chance."""
+    column, scores, leading = tables.spaces.column, scratch.scores[0], scratch.leading
+    _rank(tables, effort.subsets, box, _Way.PLAINLY, scratch, terms)
+    _choose_leaders(column, scores, effort.leaders, hint, leading)
+    _rank(tables, effort.subsets, box, _Way.ON_SUBSETS, scratch, terms)
+    hidden = False
+    for space in range(len(column)):
+        hidden |= column[space] >= 0 and scratch.hypothesis[space] != WHOLE
+    if hidden:
+        for space in range(len(column)):
+            leading[space] = not leading[space]
+        _rank(tables, effort.subsets, box, _Way.ON_SUBSETS, scratch, terms)
+        _choose_leaders(column, scores, effort.leaders, hint, leading)
+
+
+@kernel
 def _rank(
-    tables: Tables, subsets: Subsets, box: np.ndarray, way: int, scratch: Scratch, terms: np.ndarray
+    tables: Tables, subsets: Subsets, box: np.ndarray, way: _Way, scratch: Scratch, terms: np.ndarray
 ) -> float:
     """Rank the eigenspaces on the current window. Returns the best object's lead over the best clutter."""
     spaces, features = tables.spaces, scratch.window.features
-    weights = tables.full_weights if way == _LEADERS else tables.plain_weights
+    weights = tables.full_weights if way == _Way.ON_LINES else tables.plain_weights
     by_cell = scratch.background[0]
     background = log_background(tables.density, features, scratch.background[1], by_cell)
     aspect = math.log(np.float64(box[2] / box[3]))
     best = clutter = -np.inf
     for space in range(len(terms)):
-        first, last = 0, len(subsets.members) if way == _ROBUSTLY else 0
-        if way == _LEADERS and not scratch.leading[space]:
+        first, last = 0, len(subsets.members) if way == _Way.ON_SUBSETS else 0
+        if way != _Way.PLAINLY and not scratch.leading[space]:
             continue
-        if way == _LEADERS and scratch.hypothesis[space] != WHOLE:
+        if way == _Way.ON_LINES and scratch.hypothesis[space] != WHOLE:
             first, last = scratch.hypothesis[space], scratch.hypothesis[space] + 1
 
         own = terms[space]
@@ -156,16 +178,16 @@ def _rank(
             hypothesis, saving = best_hypothesis(
                 spaces, subsets, space, first, last, by_cell, whole, scratch.fit
             )
-        if way == _LEADERS:
+        if way == _Way.ON_LINES:
             quick_terms(spaces, tables.nodes, space, aspect, scratch.fit.point, scratch.costs, own)
         else:
             scratch.hypothesis[space] = hypothesis
         score = spaces.log_prior[space] + saving * (
-            weights[PLAIN_FIT] + (weights[FIT] if way == _LEADERS else 0)
+            weights[PLAIN_FIT] + (weights[FIT] if way == _Way.ON_LINES else 0)
         )
         for term in range(len(weights)):
             score += weights[term] * own[term]
-        scratch.scores[int(way == _LEADERS), space] = score
+        scratch.scores[int(way == _Way.ON_LINES), space] = score
         if spaces.column[space] < 0:
             clutter = max(clutter, score)
         else:

@@ -152,7 +152,7 @@ def _bin(image: np.ndarray, coarseness: int, layout: np.ndarray, planes: np.ndar
         samples_x = min((step_x + coarseness - 1) // coarseness, _MAX_SAMPLES)
         samples_y = min((step_y + coarseness - 1) // coarseness, _MAX_SAMPLES)
         for i in range(samples_x):
-            first = left + (2 * i + 1) * step_x // (2 * samples_x)
+            first = left + _sample_offset(i, samples_x, step_x)
             for x in range(bins_x):
                 columns[i, x] = min(max(first + x * step_x, 0) // coarseness, width - 1)
         weight = np.float32(1 / (samples_x * samples_y))
@@ -161,7 +161,7 @@ def _bin(image: np.ndarray, coarseness: int, layout: np.ndarray, planes: np.ndar
             for x in range(bins_x):
                 out[x] = 0
             for j in range(samples_y):
-                line = top + y * step_y + (2 * j + 1) * step_y // (2 * samples_y)
+                line = top + y * step_y + _sample_offset(j, samples_y, step_y)
                 source = image[min(max(line, 0) // coarseness, height - 1)]
                 for i in range(samples_x):
                     for x in range(bins_x):
@@ -173,7 +173,15 @@ def _bin(image: np.ndarray, coarseness: int, layout: np.ndarray, planes: np.ndar
 
 
 @kernel
-def _unstuck(row: np.ndarray, column: int) -> float:
+def _sample_offset(index: int, samples: int, step: int) -> int:
+    """Spread over a bin and symmetric about its middle, which also meets odd and even pixels alike."""
+    mirror = samples - 1 - index
+    offset = (2 * min(index, mirror) + 1) * step // (2 * samples)
+    return offset if index <= mirror else step - 1 - offset
+
+
+@kernel
+def _unstuck(row: np.ndarray, column: np.int64) -> float:
     """The median of a pixel and two neighbours. In 16 bits, one stuck pixel outweighs a whole object."""
     last = len(row) - 1
     left, right = row[min(abs(column - 1), last)], row[max(last - abs(last - column - 1), 0)]

@@ -44,13 +44,11 @@ def plan_resampling(directions: np.ndarray, steps: int) -> Resampling:
     azimuths, elevations = to_angles(directions).T
     order = np.argsort(azimuths)
     edges = np.column_stack([order, np.roll(order, -1)])
-    curve = np.ptp(elevations) < _FLAT_DEGREES
-    if not curve:
-        edges = _triangulate(directions, edges)
-    cosines = np.einsum("ij,ij->i", directions[edges[:, 0]], directions[edges[:, 1]])
-    short = cosines > np.cos(np.radians(_LONGEST_STEP_DEGREES))
-    closed = curve and short.all() and len(edges) > 3 and np.diff(azimuths[order]).min() > 0
-    return Resampling(edges[short], fractions, azimuths if closed else None)
+    if np.ptp(elevations) >= _FLAT_DEGREES:
+        return Resampling(_triangulate(directions, edges[:-1]), fractions, None)
+    gaps = np.diff(azimuths[order], append=azimuths.min() + 360)
+    short = gaps < _LONGEST_STEP_DEGREES
+    return Resampling(edges[short], fractions, azimuths if short.all() and gaps.min() > 0 else None)
 
 
 def to_directions(poses: np.ndarray) -> np.ndarray:

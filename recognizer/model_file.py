@@ -24,7 +24,7 @@ from .options import Options
 from .pictures import checked_box
 from .thermometer import INPUTS, Thermometer
 from .training import teach
-from .views import CLUTTER, View
+from .views import View
 
 FORMAT = 1
 
@@ -87,17 +87,15 @@ def write_model(model: Model, path: Path, keep_views: bool) -> None:
     on_default = bool(lessons) and root is not None and DEFAULT_PATH.exists() and root is Model.default()
     inherited = len(root.eigenspaces) if root else 0
     spaces = model.eigenspaces[inherited if on_default else 0 :]
+    usual = Model.default().category_of if on_default else {}
+    categories = {label: name for label, name in model.category_of.items() if usual.get(label) != name}
     header = _Header(
         FORMAT,
         appearance.VERSION,
         _default_digest() if on_default else None,
         0 if on_default else inherited,
         model.options,
-        {
-            space.label: model.category_of[space.label]
-            for space in model.eigenspaces
-            if space.label != CLUTTER
-        },
+        categories,
         [msgspec.convert(space, _Space, from_attributes=True) for space in spaces],
         [_Lesson(lesson.options, [_describe(view) for view in lesson.views]) for lesson in lessons],
     )
@@ -131,7 +129,7 @@ def write_model(model: Model, path: Path, keep_views: bool) -> None:
 def read_model(path: Path) -> Model:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            if sum(entry.file_size for entry in arrays.zip.infolist()) > _LARGEST_BYTES:
+            if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > _LARGEST_BYTES:
                 raise InputError(f"the model {path} unpacks to over 4 GB: train it on fewer views")
             text = arrays["header"].tobytes()
             if (version := msgspec.json.decode(text, type=_Format).irwatch_model) > FORMAT:
@@ -162,15 +160,13 @@ def read_model(path: Path) -> Model:
 def _assemble(header: _Header, arrays: Arrays, path: Path) -> Model:
     lessons = _lessons(header, arrays["pictures"])
     root = Model.default() if header.default_digest else None
-    taught = {view.label for lesson in lessons for view in lesson.views}
     if header.appearance_version != appearance.VERSION and (header.root_spaces or not lessons):
         raise InputError(f"the model {path} has outdated features and no views to refit: train it anew")
     if header.appearance_version != appearance.VERSION or (
         root and header.default_digest != _default_digest()
     ):
-        categories = {label: name for label, name in header.categories.items() if label in taught}
         for lesson in lessons:
-            root = teach(lesson, categories, root)
+            root = teach(lesson, header.categories, root)
         if root is None:
             raise ValueError("no lessons")
         return root
@@ -188,7 +184,7 @@ def _assemble(header: _Header, arrays: Arrays, path: Path) -> Model:
     model = Model(
         header.options,
         (root.eigenspaces if root else ()) + spaces,
-        header.categories,
+        (root.category_of if root else {}) | header.categories,
         Background(**_checked(arrays, "background", _BACKGROUND_SHAPES, sizes)),
         Calibration(**_checked(arrays, "calibration", {"plain": "2t", "full": "2T"}, sizes)),
     )

@@ -27,7 +27,7 @@ _SAME_POSE = math.cos(math.radians(30))
 class Nodes(NamedTuple):
     """The nodes of all eigenspaces, padded to one length. Nodes run along the last axis, to vectorise."""
 
-    count: np.ndarray  # (spaces,)
+    lengths: np.ndarray  # (spaces,)
     metric: np.ndarray  # (spaces, k, k) inverse of the shared covariance
     rows: np.ndarray  # (spaces, k, 1 + lines + rank, nodes); the first row is metric @ anchor
     shifts: np.ndarray  # (spaces, 1 + lines + rank, nodes) each row's product with the anchor
@@ -84,7 +84,7 @@ def extended_states(features: np.ndarray, heats: np.ndarray, node: np.ndarray) -
 @kernel
 def nearest_node(nodes: Nodes, space: int, point: np.ndarray, aspect: float, costs: np.ndarray) -> int:
     """The likeliest node. `costs[0]` gets -2 log likelihood at every node; `costs[1]` is scratch."""
-    count, dimensions = nodes.count[space], len(point)
+    count, dimensions = nodes.lengths[space], len(point)
     cost, product = costs[0], costs[1]
     project(nodes.metric[space], point, product)
     length = np.float32(0)
@@ -93,7 +93,7 @@ def nearest_node(nodes: Nodes, space: int, point: np.ndarray, aspect: float, cos
     rows = nodes.rows[space].reshape(dimensions, nodes.shifts[space].size)
     for n in range(rows.shape[1]):
         product[n] = 0
-    add_combination(rows, point, np.float32(1), product)
+    add_combination(rows, point, 1.0, product)
     for row in range(nodes.shifts.shape[1]):
         product, shifts = costs[1, row * nodes.shifts.shape[2] :], nodes.shifts[space, row]
         if row == 0:
@@ -149,7 +149,7 @@ def read_pose(nodes: Nodes, space: int, best: int, cost: np.ndarray, out: np.nda
     # A point much closer to its node than the covariance allows for is that much surer of it.
     variance = min(max(cost[best] - nodes.volume[space, best], 0.01) / 4, 1.0)
     x = y = z = near = total = 0.0
-    for n in range(nodes.count[space]):
+    for n in range(nodes.lengths[space]):
         excess = (cost[n] - cost[best]) / (2 * variance)
         if excess < 8:
             weight = math.exp(-excess)

@@ -33,7 +33,7 @@ def standardise(features: np.ndarray, mean: np.ndarray, gain: np.ndarray, out: n
         value = (features[i] - mean[i]) * gain[i]
         out[i] = value
         total += value * value
-    return total
+    return float(total)
 
 
 @kernel
@@ -52,11 +52,12 @@ def project(basis: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
 @kernel
 def add_combination(basis: np.ndarray, point: np.ndarray, sign: float, out: np.ndarray) -> None:
     """out += sign * point @ basis, four rows at a time."""
+    factor = np.float32(sign)
     for row in range(0, len(basis), 4):
         a, b, c, d = point[row], point[row + 1], point[row + 2], point[row + 3]
         first, second, third, fourth = basis[row], basis[row + 1], basis[row + 2], basis[row + 3]
         for i in range(len(first)):
-            out[i] += sign * (a * first[i] + b * second[i] + c * third[i] + d * fourth[i])
+            out[i] += factor * (a * first[i] + b * second[i] + c * third[i] + d * fourth[i])
 
 
 @kernel
@@ -66,7 +67,7 @@ def cell_errors(
     """residual = values - point @ basis; out = its squares, summed over each cell's channels."""
     for i in range(basis.shape[1]):
         residual[i] = values[i]
-    add_combination(basis, point, np.float32(-1), residual)
+    add_combination(basis, point, -1.0, residual)
     cells = len(out)
     for cell in range(cells):
         out[cell] = 0
@@ -77,6 +78,6 @@ def cell_errors(
 
 
 @kernel
-def heavy_tailed(squared: float, dimensions: int) -> float:
+def heavy_tailed(squared: float | np.float32, dimensions: int) -> float:
     """Log density of Student's kind: -squared / 2 where that is typical, and far kinder beyond."""
     return -dimensions * (math.log((1 + max(squared, 0.0) / dimensions) / 2) + 0.5)

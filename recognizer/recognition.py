@@ -192,7 +192,7 @@ class Recognizer:
         index, node = int(details[cascade.BEST_SPACE]), int(details[cascade.BEST_NODE])
         tables, _, scratch = self._mode(mask)
         if (portraits := self.model.eigenspaces[index].portraits) is not None:
-            expected = portraits[node * len(portraits) // tables.nodes.count[index]]
+            expected = portraits[node * len(portraits) // tables.nodes.lengths[index]]
         else:
             residual = scratch.best_residual / tables.spaces.gain[index]
             expected = tables.appearance.draw(scratch.window.features[: len(residual)] - residual)
@@ -228,6 +228,10 @@ class Recognizer:
         hints = np.full(count, -1) if hints is None else np.array(hints, np.int64)
         if hints.shape != (count,):
             raise InputError(f"there are {count} boxes but {hints.size} hints: give one for each box")
+        if mask_step < 1:
+            raise InputError(
+                f"mask_step is {mask_step}: give the frame pixels along one mask pixel, 1 or more"
+            )
         scores = np.empty((count, len(self.model.labels) + 1), np.float32)
         details = np.empty((count, cascade.PARTS + len(self.model.parts)), np.float32)
         terms = np.empty((count, len(scratch.leading), TERMS), np.float32)

@@ -203,11 +203,11 @@ def _trim(errors: np.ndarray, limits: np.ndarray, keep: np.ndarray) -> bool:
         for cell in range(len(keep)):
             above += errors[cell] * keep[cell] > cut * limits[cell]
         if 4 * above > kept:
-            low = cut
+            low = float(cut)
         elif step == 0:
             return False
         else:
-            high = cut
+            high = float(cut)
     for cell in range(len(keep)):
         if errors[cell] > np.float32(low) * limits[cell]:
             keep[cell] = 0
@@ -237,7 +237,7 @@ def _solve(matrix: np.ndarray, vector: np.ndarray) -> float:
             if j >= top:
                 pivot = sum_a if j == top else sum_b if j == top + 1 else sum_c if j == top + 2 else sum_d
                 pivot = max(pivot, np.float32(1e-2))  # rounding can take it below zero when few cells remain
-                product *= pivot
+                product *= float(pivot)
                 inverse = np.float32(1) / np.sqrt(pivot)
                 vector[j] = sum_v * inverse
             else:

@@ -116,7 +116,7 @@ def _nodes(space: Eigenspace, turn: np.ndarray, parts: Sequence[str], lines: int
     heat_base[:, own] = states
     rows = np.concatenate([anchors[:, None], line_rows[node], axes[node]], axis=1)
     return {
-        "count": np.array(len(node)),
+        "lengths": np.array(len(node)),
         "metric": turn.T @ turn,
         "rows": (rows @ turn).transpose(2, 1, 0),
         "shifts": np.einsum("nrk,nk->rn", rows, anchors),
@@ -152,5 +152,6 @@ def _stacked(rows: Sequence[Arrays]) -> Arrays:
         shape = np.max([row[name].shape for row in rows], axis=0).astype(int)
         stacks[name] = np.zeros((len(rows), *shape), np.int64 if first.dtype.kind == "i" else np.float32)
         for index, row in enumerate(rows):
-            stacks[name][index, *map(slice, row[name].shape)] = row[name]
+            corner = tuple(slice(size) for size in row[name].shape)
+            stacks[name][index, ...][corner] = row[name]
     return stacks

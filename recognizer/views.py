@@ -110,7 +110,7 @@ def sample_views(
     origin = np.repeat(np.arange(len(views)), 1 + copies)
     features = np.empty((len(origin), len(window.features)), np.float32)
     aspect, thumbnails = np.empty(len(origin)), np.empty((len(origin), SIDE * SIDE), np.float32)
-    for i, index in enumerate(origin):
+    for i, index in enumerate(origin.tolist()):
         view = views[index]
         if i % (1 + copies):
             view = degrade(view, degradation, rng)

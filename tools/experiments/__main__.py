@@ -70,7 +70,7 @@ def _run(names: list[str], coil: Path | None, out: Path, console: Console) -> li
     if unknown := set(names) - set(NAMES):
         raise InputError(f"there is no experiment {min(unknown)}: choose from {', '.join(NAMES)}")
     out.mkdir(parents=True, exist_ok=True)
-    loaders = {
+    loaders: dict[str, Callable[[], object]] = {
         "COIL-100": partial(load_coil, coil, 100),
         "COIL-20": partial(load_coil, coil, 20),
         "vehicles": Fleet,

@@ -29,7 +29,7 @@ def isomap(images: np.ndarray) -> Result:
             percent(thing[_nearest(*together, count)] == thing) for count in _DIMENSIONS
         ]
         steps = [[(2 * _nearest(*pair, count) - ODD) % VIEWS for pair in apart] for count in _DIMENSIONS]
-        rows[f"pose, {name}"] = [percent(np.isin(step, (1, VIEWS - 1)).flat) for step in steps]
+        rows[f"pose, {name}"] = [percent(np.isin(step, (1, VIEWS - 1)).ravel().tolist()) for step in steps]
     return Result("COIL-20: PCA and Isomap, by dimensions", [str(count) for count in _DIMENSIONS], rows)
 
 

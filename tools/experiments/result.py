@@ -50,7 +50,7 @@ class Result:
         if self.targets:
             marked = np.array([self.columns.index(column) for column in self.targets])
             axes.hlines(
-                list(self.targets.values()), marked - 0.45, marked + 0.45, "black", "dashed", "target"
+                list(self.targets.values()), marked - 0.45, marked + 0.45, "black", "dashed", label="target"
             )
         axes.set(title=self.title, ylabel=self.unit, xticks=places, xticklabels=self.columns)
         figure.legend(loc="outside lower center", ncols=3, frameon=False)
