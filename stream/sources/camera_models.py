@@ -59,7 +59,7 @@ def unpack(model: CameraModel, delivered: np.ndarray) -> Picture | None:
 def without_extra_rows(model: CameraModel, pixels: np.ndarray) -> np.ndarray:
     """The preview of a stacked frame, or a picture without its telemetry."""
     height, width = pixels.shape[:2]
-    rows = model.rows.get((width, height), height)
+    rows = model.rows.get((width, height)) or height
     extra = height - rows
     if extra == 0 or model.stacked:
         return pixels[:rows]

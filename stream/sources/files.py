@@ -133,7 +133,7 @@ def _joined(files: tuple[Path, ...], raw: str | None) -> Pictures:
                     layout = layout or found
                     if found != layout:
                         break
-                    yield picture._replace(index=None)
+                    yield picture._replace(number=None)
         except (EOFError, InputError) as error:
             # A recorder that was stopped leaves its last file unfinished.
             if path is files[-1]:

@@ -132,7 +132,7 @@ def _decompress(codec: str, data: bytes) -> np.ndarray:
         frames = []
     if not frames or not frames[0].format.name.startswith("gray16"):
         raise InputError(f"the file is damaged: a frame's {codec} pixels cannot be decoded")
-    pixels = frames[0].to_ndarray()
+    pixels = frames[0].to_ndarray().astype(np.uint16, copy=False)
     if codec == "jpegls":
         # FFmpeg shifts samples of fewer than 16 bits up to full scale. Byte 6 is their precision.
         return pixels >> max(16 - data[6], 0)

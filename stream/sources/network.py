@@ -1,7 +1,9 @@
 """RTSP and HTTP streams."""
 
 import re
+import sys
 import threading
+import time
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
@@ -32,6 +34,27 @@ class Address(NamedTuple):
     """Safe to print."""
     url: str
     """Holds the password."""
+
+
+class _ExitGuard:
+    """Keeps a reader that is still waiting on a camera from crashing the process as it ends.
+
+    PyAV's time-out enters Python ten times a second. During Python's shutdown that only ends the thread,
+    but afterwards it is a crash. So the shutdown, which deletes this object, is held open for a moment.
+    """
+
+    def __init__(self) -> None:
+        self.readers: set[int] = set()
+        self._sleep = time.sleep
+        # The shutdown empties only the modules that something still refers to.
+        self._module = sys.modules[__name__]
+
+    def __del__(self) -> None:
+        if self.readers:
+            self._sleep(0.4)
+
+
+_exit_guard = _ExitGuard()
 
 
 def parse_address(spec: str, username: str | None, password: str | None) -> Address:
@@ -65,10 +88,13 @@ def parse_address(spec: str, username: str | None, password: str | None) -> Addr
 
 
 def receive_stream(address: Address, closed: threading.Event) -> Pictures:
+    # Only the set: this frame outlives the shutdown, and must not keep the guard alive.
+    readers = _exit_guard.readers
+    readers.add(threading.get_ident())
     try:
         timeout = (STALL_SECONDS, STALL_SECONDS)
         with av.open(address.url, options=_OPTIONS, timeout=timeout, metadata_errors="replace") as container:
-            if container.format.name != "rtsp" and container.duration and container.size > 0:
+            if container.format.name != "rtsp" and container.duration and (container.size or 0) > 0:
                 raise InputError("it is a file, not a live stream; download it, and give its path")
             # Motion JPEG has no clock, and FFmpeg makes one up.
             timed = "jpeg" not in container.format.name
@@ -81,3 +107,5 @@ def receive_stream(address: Address, closed: threading.Event) -> Pictures:
     except av.FFmpegError as error:
         # Only the reason: the whole text has the address with its password.
         raise ConnectionError(error.strerror) from None
+    finally:
+        readers.discard(threading.get_ident())

@@ -53,7 +53,7 @@ def learn_palette(pairs: np.ndarray, smooth: np.ndarray) -> Inverse | None:
     beside = np.setdiff1d(range(len(knots)), chain)
     links = touches + touches.T + 1e-3 * (tree | tree.T)
     laplacian = np.diag(links.sum(axis=1)) - links
-    pull = links[np.ix_(beside, chain)] @ levels
+    pull = links[beside][:, chain] @ levels
     beside_levels = np.linalg.lstsq(laplacian[np.ix_(beside, beside)], pull)[0]
     apart = nearest(centres[beside], colour_points(curve))[1] > _KNOT_SPACING
     return Inverse(
@@ -78,7 +78,7 @@ def _spread_knots(colours: np.ndarray) -> np.ndarray:
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")
     candidates = colours[first[order[counts[order] > _RARE_SHARE * len(colours)]]]
-    knots = []
+    knots: list[np.ndarray] = []
     while len(candidates) and len(knots) < _MAX_KNOTS:
         knots.append(candidates[0])
         points = colour_points(candidates)

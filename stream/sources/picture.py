@@ -23,8 +23,8 @@ class Picture(NamedTuple):
     """Seconds on the source's own clock, which may start anywhere and jump."""
     timestamp: float | None = None
     calibration: Calibration | None = None
-    index: int | None = None
-    """Set when the picture has been a frame before: then its index and time stand as they are."""
+    number: int | None = None
+    """Set when the picture has been a frame before: then its number and time stand as they are."""
 
 
 Pictures = Generator[Picture, None, None]

@@ -58,10 +58,10 @@ class Playback(Source):
         try:
             with closing(pictures):
                 for picture in pictures:
-                    index = count if picture.index is None else picture.index
+                    index = count if picture.number is None else picture.number
                     if options.fps:
                         seconds = index / options.fps
-                    elif picture.index is not None and picture.time is not None:
+                    elif picture.number is not None and picture.time is not None:
                         seconds = picture.time
                     else:
                         seconds = clock.tick(picture.time)

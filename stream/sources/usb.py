@@ -31,7 +31,7 @@ class AttachedCamera(NamedTuple):
 
 
 def attached_cameras() -> list[AttachedCamera]:
-    by_id = {model.usb_id: model for model in MODELS}
+    by_id: dict[tuple, CameraModel] = {model.usb_id: model for model in MODELS}
     found = sorted(enumerate_cameras(_BACKEND), key=lambda camera: camera.index)
     return [
         AttachedCamera(camera.index, camera.name, by_id.get((camera.vid, camera.pid))) for camera in found

@@ -57,7 +57,7 @@ def fff_frame(
         (0x384, "2I", BEGAN + int(seconds), round(seconds % 1 * 1000)),
         (0x464, "H", 30),
     ):
-        struct.pack_into(f"<{layout}", camera, offset, *values)  # type: ignore[call-overload]
+        struct.pack_into(f"<{layout}", camera, offset, *values)
     start = 128 + padding
     header = struct.pack(">4s16s3I32x", b"FFF\0", b"irwatch", 100, 64, 2)
     directory = struct.pack(">H10xII12xH10xII12x", 0x20, start, len(camera), 1, start + len(camera), len(raw))

@@ -1,5 +1,7 @@
 import base64
 import socket
+import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -132,3 +134,25 @@ def test_errors_hold_no_password(spec):
     with pytest.raises(InputError) as raised:
         network.parse_address(spec, None, None)
     assert "s3cr" not in f"{raised.value} {SourceOptions(password='s3cr')}"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="slows the exit through the C library")
+@pytest.mark.parametrize("phase", [0, 0.03, 0.06])
+def test_python_can_exit_while_a_reader_waits_for_a_silent_server(phase):
+    script = """
+import ctypes, sys
+from irwatch.stream import open_source
+libc = ctypes.CDLL(None)
+libc.__cxa_atexit(libc.usleep, ctypes.c_void_p(200_000), None)
+with open_source(sys.argv[1]):
+    sys.stdin.read()
+"""
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"rtsp://127.0.0.1:{silent.getsockname()[1]}/a"
+        with (
+            subprocess.Popen([sys.executable, "-c", script, url], stdin=subprocess.PIPE) as process,
+            silent.accept()[0],
+        ):
+            time.sleep(phase)
+            process.communicate(timeout=60)
+    assert process.returncode == 0
