@@ -35,6 +35,7 @@ _MOST_COST = 0.01
 def main(
     category: Annotated[str | None, typer.Option(help="As for `irwatch train`.")] = None,
     swap: Annotated[bool, typer.Option(help="Teach tracks 38-40, and test 35-37.")] = False,
+    walkers_labelled: Annotated[bool, typer.Option(help="The label file holds the walkers too.")] = True,
 ) -> None:
     """Example: IRWATCH_DATA=data python -m irwatch.tools.benchmarks.cyclists"""
     data = data_folder()
@@ -42,10 +43,11 @@ def main(
     labels = with_riders_joined(clip_labels(data, "cyclists"))
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "gt.txt")
-        write_labels(file, labels, sorted({label.name for label in labels}))
-        materials = Materials(category=category)
+        given = [label for label in labels if walkers_labelled or label.track in taught]
+        write_labels(file, given, sorted({label.name for label in labels}))
+        materials = Materials(Model.default(), category=category)
         materials.add_recordings([data / "footage" / "cyclists"], [file], [], ",".join(map(str, taught)))
-        model = teach(list(materials.examples()), Model.default())
+        model = teach(list(materials.examples()), materials.base)
 
     def detect(clip: str) -> list[Detections]:
         return list(map(Pipeline(model=model).process, read_clip(data, clip)))
@@ -82,22 +84,26 @@ def main(
 
 
 def with_riders_joined(labels: Sequence[Label]) -> list[Label]:
-    """Each bicycle's box takes in that of the person who overlaps it most, and becomes a cyclist."""
-    common: defaultdict[int, defaultdict[int, float]] = defaultdict(lambda: defaultdict(float))
-    for present in by_frame(labels).values():
+    """Each bicycle's box takes in those of its rider and any passenger, and becomes a cyclist."""
+    frames = by_frame(labels)
+    touching: Counter[tuple[int, int]] = Counter()
+    for present in frames.values():
         boxes = np.array([label.box for label in present])
-        for (i, j), area in np.ndenumerate(overlap(boxes, boxes)):
-            if (present[i].name, present[j].name) == ("bicycle", "person"):
-                common[present[i].track][present[j].track] += area
-    rider = {bicycle: max(areas, key=areas.__getitem__) for bicycle, areas in common.items()}
-    box_of = {(label.frame, label.track): label.box for label in labels}
+        for i, j in np.argwhere(overlap(boxes, boxes)):
+            if (present[i].name, present[j].name) == ("person", "bicycle"):
+                touching[present[i].track, present[j].track] += 1
+    lengths = Counter(label.track for label in labels)
+    mount = {
+        person: bicycle for (person, bicycle), count in touching.items() if count > 0.7 * lengths[person]
+    }
     joined = []
     for label in labels:
-        if label.track in rider:
-            boxes = np.array([label.box, box_of.get((label.frame, rider[label.track]), label.box)])
+        if label.name == "bicycle":
+            aboard = [other.box for other in frames[label.frame] if mount.get(other.track) == label.track]
+            boxes = np.array([label.box, *aboard])
             low, high = boxes[:, :2].min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0)
             joined.append(replace(label, name=CYCLIST, box=(*low.tolist(), *(high - low).tolist())))
-        elif label.track not in rider.values():
+        elif label.track not in mount:
             joined.append(label)
     return joined
 

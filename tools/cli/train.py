@@ -64,12 +64,13 @@ def train(
       irwatch run gate.mp4 --model site.npz
     """
     from ...errors import InputError
+    from ...recognizer.model import DEFAULT_PATH, Model
     from ..teaching.materials import Materials
     from .training_session import run_training
 
     if base and alone:
         raise InputError("--alone adds to no model; leave out either it or --base")
-    materials = Materials(name, category)
+    materials = Materials(None if alone else Model.load(base) if base else Model.default(), name, category)
     if labels:
         materials.add_recordings(inputs or [], labels, classes or [], tracks, raw=raw, palette=palette)
     elif classes or tracks:
@@ -83,4 +84,4 @@ def train(
         materials.add_mesh(mesh, length, up, forward, views)
     for kind in actors or []:
         materials.add_actor(kind, views)
-    run_training(materials, output, base, alone=alone, as_json=as_json)
+    run_training(materials, output, base or DEFAULT_PATH, as_json=as_json)

@@ -11,8 +11,6 @@ from rich.progress import Progress
 from rich.table import Table
 
 from ...errors import InputError
-from ...recognizer import Model
-from ...recognizer.model import DEFAULT_PATH
 from ..teaching.eigenimages import draw_eigenimages
 from ..teaching.held_out import ClassResult, examine, split
 from ..teaching.lesson import teach
@@ -22,19 +20,17 @@ from .session import announce_compiling
 log = logging.getLogger(__name__)
 
 
-def run_training(
-    materials: Materials, output: Path, base_file: Path | None, *, alone: bool, as_json: bool
-) -> None:
+def run_training(materials: Materials, output: Path, base_file: Path, *, as_json: bool) -> None:
     if materials.count == 0:
         raise InputError("there is nothing to learn from; give a folder, a recording, --mesh or --actor")
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"{output}: the model cannot be saved there; name a file in a folder that exists")
     picture = output.with_name(f"{output.stem}.eigenimages.png")
-    inputs = [*materials.files, base_file or DEFAULT_PATH]
+    inputs = [*materials.files, base_file]
     for path in (output, picture):
         if path.exists() and any(file.exists() and file.samefile(path) for file in inputs):
             raise InputError(f"{path} is one of the inputs; save the model under another name")
-    base = None if alone else Model.load(base_file) if base_file else Model.default()
+    base = materials.base
 
     console = Console(stderr=True)
     with (
