@@ -168,7 +168,7 @@ def _bin(image: np.ndarray, coarseness: int, layout: np.ndarray, planes: np.ndar
                         column = np.int64(columns[i, x])
                         value = source[column]
                         if sixteen_bits and (value == 0 or value == 65535):
-                            value = _unstuck(source, column)
+                            value = _unstuck(source, int(column))
                         out[x] += weight * np.float32(value)
 
 
@@ -181,7 +181,7 @@ def _sample_offset(index: int, samples: int, step: int) -> int:
 
 
 @kernel
-def _unstuck(row: np.ndarray, column: np.int64) -> float:
+def _unstuck(row: np.ndarray, column: int) -> float:
     """The median of a pixel and two neighbours. In 16 bits, one stuck pixel outweighs a whole object."""
     last = len(row) - 1
     left, right = row[min(abs(column - 1), last)], row[max(last - abs(last - column - 1), 0)]

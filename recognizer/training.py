@@ -176,7 +176,7 @@ def _head_start(trial: Recognizer, base: Model, kept: Sequence[View], held_out: 
     """The extra log prior that lets a new class win on most of its held-out views.
 
     A few tracks make a narrow eigenspace, which on other tracks loses to the base's broad ones. Only that
-    loss is made up, so a class that merely resembles a known one takes nothing from it.
+    loss is made up, so a class that merely resembles a known one gets no advantage over it.
     """
     if kept[0].label in (CLUTTER, *base.labels):
         return 0.0
