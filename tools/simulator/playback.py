@@ -32,7 +32,7 @@ def play(
             yield Picture(
                 frame.pixels,
                 time=frame.time,
-                index=frame.index,
+                number=frame.index,
                 timestamp=frame.timestamp,
                 calibration=frame.calibration,
             )
