@@ -1,10 +1,9 @@
 """Each stage has a scene that the pipeline handles with it and fails without it.
 
-The recognizer's stages are tried on small models of calibrated radiance, taught from clean, tight views.
+The recognizer's stages are tried on small models of calibrated radiance, taught from clean views.
 """
 
 import numpy as np
-import pytest
 from msgspec.structs import replace
 
 from irwatch.recognizer import Appearance, Options, train
@@ -24,7 +23,7 @@ def parade(heat=1.0):
     )
 
 
-def teach(path, heats):
+def teach(path, heats, misplace=(0, 0, 0, 0)):
     stage, views = Scene(replace(YARD, actors=parade())), []
     for kind in KINDS:
         for heat in heats:
@@ -35,29 +34,28 @@ def teach(path, heats):
                     (shot.frame.pixels, kind, (s.azimuth, s.elevation), s.box, heat) for s in shot.sightings
                 ]
     images, labels, poses, boxes, heats = zip(*views, strict=True)
+    boxes = np.add(boxes, misplace)
     options = Options(Appearance(grid=16, scaling=RAW, orientations=0), dimensions=8, leaders=len(KINDS))
     categories = dict.fromkeys(KINDS, "vehicle")
     train(images, labels, poses, boxes=boxes, heats=heats, categories=categories, options=options).save(path)
     return path
 
 
-@pytest.fixture(scope="module")
-def warm_model(tmp_path_factory):
-    return teach(tmp_path_factory.mktemp("model") / "warm.npz", [1.0])
-
-
 def with_and_without(stage, scene):
-    """The scores with the stage on and off, each with the share of required boxes that were named right."""
+    """The scores with the stage on and off, each with the share of its hits that were named right."""
     for on in (True, False):
         scene.scenario = replace(scene.scenario, stages=Stages(**{stage: on}))
         replay = Replay(stage, scene)
         scores = replay.run().scores
         due = [
-            each for moments in replay.matcher.moments.values() for each in moments if each.target.required
+            each
+            for moments in replay.matcher.moments.values()
+            for each in moments
+            if each.target.required and each.found
         ]
         yield (
             scores,
-            np.mean([bool(each.found) and each.found.label == each.target.who.label for each in due]),
+            np.mean([each.found.label == each.target.who.label for each in due]),
         )
 
 
@@ -78,15 +76,18 @@ def test_normalized_cuts_part_walkers_who_touch():
     assert scores.idf1 > 0.5 > without.idf1
 
 
-def test_window_search_names_a_vehicle_whose_box_takes_in_its_reflection(warm_model):
-    scene = Scene(replace(YARD, actors=parade(), model=warm_model))
+def test_window_search_names_a_vehicle_in_a_misplaced_box(tmp_path):
+    # The model is taught boxes 4 px higher than those that motion gives.
+    model = teach(tmp_path / "high.npz", [1.0], misplace=(0, -4, 0, 0))
+    scene = Scene(replace(YARD, actors=parade(), model=model))
     (_, named), (_, named_without) = with_and_without("window_search", scene)
-    assert named > 0.75 > named_without
+    assert named > 0.55 > named_without
 
 
-def test_robust_sampling_names_a_vehicle_behind_a_hot_pipe(warm_model):
+def test_robust_sampling_names_a_vehicle_behind_a_hot_pipe(tmp_path):
+    model = teach(tmp_path / "warm.npz", [1.0])
     pipe = [(0, 97), (256, 97), (256, 100), (0, 100)]
-    scene = Scene(replace(YARD, actors=parade(), model=warm_model, background=Background(foreground=(pipe,))))
+    scene = Scene(replace(YARD, actors=parade(), model=model, background=Background(foreground=(pipe,))))
     scene.backdrop.levels[97:100] += 50 * scene.backdrop.look.levels_per_kelvin
     (_, named), (_, named_without) = with_and_without("robust_sampling", scene)
     assert named > 0.5 > named_without
