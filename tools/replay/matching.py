@@ -14,6 +14,8 @@ from .targets import Identity, Target, stands_in
 
 Verdict = Literal["hit", "optional", "real", "false"]
 
+_TRAFFIC_SLACK_SECONDS = 2.0
+
 
 @dataclass(frozen=True, slots=True)
 class Moment:
@@ -43,6 +45,8 @@ class Matcher:
     def __init__(self, min_iou: float, ignore: Sequence[Polygon] = ()) -> None:
         self._min_iou, self._ignore = min_iou, ignore
         self._last_track: dict[int, int] = {}
+        self._traffic: list[tuple[float, ...]] = []
+        self._strays: list[Report] = []
         self.moments: dict[Identity, list[Moment]] = defaultdict(list)
         self.reports: dict[int, list[Report]] = defaultdict(list)
 
@@ -50,6 +54,7 @@ class Matcher:
         self, detections: Detections, targets: list[Target], without_actors: Sequence[DetectedObject] = ()
     ) -> tuple[list[Moment], list[Report]]:
         objects, when = detections.objects, (detections.frame, detections.time)
+        self._traffic += [(detections.time, *found.box) for found in without_actors]
         if not objects and not targets:
             return [], []
         boxes = [found.box for found in objects]
@@ -79,10 +84,18 @@ class Matcher:
             near = [targets[index].who.track for index in np.flatnonzero(close[n] & required)]
             reports.append(Report(*when, found, verdict, near))
             self.reports[found.track].append(reports[-1])
+            if verdict == "false" and covered[n].sum() < 0.5:
+                self._strays.append(reports[-1])
         return moments, reports
 
     def finish(self) -> None:
-        """A track that is mostly real traffic is so throughout, though the two runs differ here and there."""
+        """The runs with and without actors differ in when they report traffic, so judge it leniently."""
+        traffic = np.reshape(self._traffic, (-1, 5))
+        times = np.ascontiguousarray(traffic[:, 0])
+        for report in self._strays:
+            first, last = np.searchsorted(times, report.time + np.array([-1, 1]) * _TRAFFIC_SLACK_SECONDS)
+            if (overlaps([report.found.box], traffic[first:last, 1:].tolist())[1] >= 0.5).any():
+                report.verdict = "real"
         for reports in self.reports.values():
             if is_mostly(reports, "real"):
                 for report in reports:

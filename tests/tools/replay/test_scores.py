@@ -84,6 +84,15 @@ def test_a_track_also_found_without_the_actors_is_real_traffic():
     assert scores.false_boxes == 5
 
 
+@pytest.mark.parametrize(("frames_later", "verdicts"), [(15, ["false", "real"]), (25, ["false", "false"])])
+def test_traffic_may_be_found_a_little_later_without_the_actors(frames_later, verdicts):
+    matcher, piece = Matcher(0.5), (12, 12, 10, 10)
+    _, reports = matcher.add(message(0, [found(1, piece), found(2, ELSEWHERE)]), [Target(CAR, HERE, True)])
+    matcher.add(message(frames_later, []), [], [found(7, piece), found(8, ELSEWHERE)])
+    matcher.finish()
+    assert [report.verdict for report in reports] == verdicts
+
+
 def test_overlaps():
     iou, inside = overlaps([(0, 0, 10, 10)], [(5, 0, 20, 10), (50, 50, 0, 0)])
     assert iou.tolist() == [[0.2, 0]]
