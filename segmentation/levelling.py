@@ -23,6 +23,15 @@ class Levels(NamedTuple):
     texture: float
     """Typical step between neighbouring pixels: noise and fine detail together."""
 
+    @property
+    def featureless(self) -> bool:
+        """Whether the picture holds little but noise."""
+        return self.spread <= 3 * self.texture
+
+    def undo(self, level: float) -> float:
+        """A level of the picture in the background's units."""
+        return (level - self.offset) / self.gain
+
 
 @kernel
 def fit_levels(

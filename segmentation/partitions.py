@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernels import kernel
 from .block_matching import best_shift
-from .motion_difference import CELL_PX, Motion
+from .background import CELL_PX, Motion
 from .normalized_cuts import affinities, bisect, cut_value
 from .regions import BOX, cell_span
 
@@ -20,33 +20,34 @@ UPRIGHT, LYING = 2.2, 0.6
 
 _NODES = 40
 _SAMPLES = 64
+_LEAST_SHARE = 0.15
+# In blocks, and in least differences. One object has warm and cold parts, so level says little.
+_POSITION_SIGMA, _DIFFERENCE_SIGMA = 1.2, 5.0
 
 
 @kernel
 def cut_region(
-    motion: Motion, owners: np.ndarray, seeds: np.ndarray, n: int, stretch: float, out: np.void, tuning: tuple
+    motion: Motion, owners: np.ndarray, seeds: np.ndarray, n: int, stretch: float, out: np.void
 ) -> bool:
     """Describe in `out` the best way to part region n in two. False if it is too small to part."""
-    cells, weights, _ = _graph(motion, owners, seeds, n, n, stretch, tuning)
+    cells, weights, _ = _graph(motion, owners, seeds, n, n, stretch)
     if len(weights) < 4:
         return False
-    side, out["cut"] = bisect(weights, tuning.least_share)
+    side, out["cut"] = bisect(weights, _LEAST_SHARE)
     return out["cut"] < 2 and _describe(motion, cells, side, seeds[n], out)
 
 
 @kernel
-def cut_between(
-    motion: Motion, owners: np.ndarray, seeds: np.ndarray, n: int, m: int, out: np.void, tuning: tuple
-) -> bool:
+def cut_between(motion: Motion, owners: np.ndarray, seeds: np.ndarray, n: int, m: int, out: np.void) -> bool:
     """Describe in `out` the partition of two regions' cells as it stands. False if either is empty."""
-    cells, weights, side = _graph(motion, owners, seeds, n, m, 1.0, tuning)
+    cells, weights, side = _graph(motion, owners, seeds, n, m, 1.0)
     out["cut"] = cut_value(weights, side)
     return out["cut"] < 2 and _describe(motion, cells, side, seeds[n], out)
 
 
 @kernel
 def _graph(
-    motion: Motion, owners: np.ndarray, seeds: np.ndarray, n: int, m: int, stretch: float, tuning: tuple
+    motion: Motion, owners: np.ndarray, seeds: np.ndarray, n: int, m: int, stretch: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Blocks of the cells of regions n and m as nodes, alike where near and of like difference.
 
@@ -85,18 +86,17 @@ def _graph(
         features[node, 0] += mass * i
         features[node, 1] += mass * j
         features[node, 2] += mass * min(max(difference, -4.0), 4.0)
-    sigma = tuning.cut_sigma * max(block, 1.0)
+    sigma = _POSITION_SIGMA * max(block, 1.0)
     for node in range(nodes):
         features[node, 0] *= math.sqrt(stretch) / (sigma * masses[node])
         features[node, 1] /= math.sqrt(stretch) * sigma * masses[node]
-        features[node, 2] /= tuning.level_sigma * masses[node]
+        features[node, 2] /= _DIFFERENCE_SIGMA * masses[node]
     return cells[:count], affinities(features[:nodes], masses[:nodes]), side[:nodes]
 
 
 @kernel
 def _describe(motion: Motion, cells: np.ndarray, side: np.ndarray, seed: np.void, out: np.void) -> bool:
     """Each side's box, area and shift."""
-    samples = np.empty((_SAMPLES, 3), np.float32)
     for which in range(2):
         part = out["parts"][which]
         left, top, right, bottom, area = 1 << 30, 1 << 30, 0, 0, 0
@@ -109,31 +109,29 @@ def _describe(motion: Motion, cells: np.ndarray, side: np.ndarray, seed: np.void
             return False
         part["left"], part["top"] = CELL_PX * left, CELL_PX * top
         part["right"], part["bottom"], part["area"] = CELL_PX * right, CELL_PX * bottom, area
-        taken, due = 0, 0
-        for k in range(len(cells)):
-            if side[cells[k, 2]] == which:
-                taken, due = sample_cell(motion, cells[k, 0], cells[k, 1], area, samples, taken, due)
         back_x, back_y, _ = best_shift(
-            motion.previous, samples[:taken], (-seed["dx"], -seed["dy"]), 3, 2 * motion.contrast
+            motion.previous,
+            _samples(motion, cells, side, which, area),
+            (-seed["dx"], -seed["dy"]),
+            np.int64(3),
+            2 * motion.contrast,
         )
         part["dx"], part["dy"] = -back_x, -back_y
     return True
 
 
 @kernel
-def sample_cell(
-    motion: Motion, row: int, column: int, area: int, samples: np.ndarray, taken: int, due: int
-) -> tuple[int, int]:
-    """Add a cell's share to `samples`, so that a region of `area` pixels fills them evenly.
-
-    `taken` and `due` start at 0 and are passed on from cell to cell.
-    """
-    if due + motion.area[row, column] * len(samples) < area:
-        return taken, due + motion.area[row, column] * len(samples)
-    for y in range(CELL_PX * row, CELL_PX * (row + 1)):
-        for x in range(CELL_PX * column, CELL_PX * (column + 1)):
-            due += motion.mask[y, x] * len(samples)
-            if motion.mask[y, x] and due >= area and taken < len(samples):
-                samples[taken, 0], samples[taken, 1], samples[taken, 2] = x, y, motion.picture[y, x]
-                taken, due = taken + 1, (due - area) % area
-    return taken, due
+def _samples(motion: Motion, cells: np.ndarray, side: np.ndarray, which: int, area: int) -> np.ndarray:
+    """Masked pixels of one side's cells: a lattice that gives about `_SAMPLES` of its `area`."""
+    samples, taken = np.empty((4 * _SAMPLES, 3), np.float32), 0
+    mask, picture = motion.mask, motion.picture
+    stride = max(round(math.sqrt(area / _SAMPLES)), 1)
+    for k in range(len(cells)):
+        if side[cells[k, 2]] == which:
+            top, left = CELL_PX * cells[k, 0], CELL_PX * cells[k, 1]
+            for y in range(top + -top % stride, top + CELL_PX, stride):
+                for x in range(left + -left % stride, left + CELL_PX, stride):
+                    if mask[y, x] and taken < len(samples):
+                        samples[taken, 0], samples[taken, 1], samples[taken, 2] = x, y, picture[y, x]
+                        taken += 1
+    return samples[:taken]

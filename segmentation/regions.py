@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..kernels import kernel
-from .motion_difference import CELL_PX, Motion
+from .background import CELL_PX, Motion
 
 BOX = [("left", "f8"), ("top", "f8"), ("right", "f8"), ("bottom", "f8")]
 
@@ -18,20 +18,25 @@ NOBODY = -1
 _NEW_SECONDS = 0.1
 _STIR_SECONDS = 1.0
 _MIN_NEW_AREA_PX = 12
+# How a cell has moved says more about its owner than where in a box it lies.
+_FLOW_WEIGHT = 4.0
+_MARGIN_PX, _MARGIN_SHARE = 5.0, 0.3
+# A box leaves out this share of the difference at each end, with no pixel counting for more than this many
+# least differences; also ends fainter than the first share (blur) or, below, the second (a mirroring road).
+_TRIM, _MOST_WEIGHT = 0.01, 4.0
+_BLUR_SHARE, _MIRROR_SHARE = 0.2, 0.4
 
 
 @kernel
-def find_regions(
-    motion: Motion, seeds: np.ndarray, owners: np.ndarray, regions: np.ndarray, tuning: tuple
-) -> int:
+def find_regions(motion: Motion, seeds: np.ndarray, owners: np.ndarray, regions: np.ndarray) -> int:
     """Fill `owners` (a region's number for each cell) and `regions`, and return how many there are.
 
     Region n belongs to seed n and may be empty. New regions follow, as far as `regions` has room.
     """
     rows, columns = owners.shape
     queue = np.empty(owners.size, np.int32)
-    queued = _claim(motion, seeds, owners, queue, tuning)
-    _spread(motion, seeds, owners, queue, queued, tuning)
+    queued = _claim(motion, seeds, owners, queue)
+    _spread(motion, seeds, owners, queue, queued)
     count = len(seeds)
     for j in range(rows):
         for i in range(columns):
@@ -54,7 +59,7 @@ def find_regions(
                 extent[2], extent[3] = max(extent[2], i + 1), j + 1
     for n in range(count):
         fresh_seconds = seeds[n]["fresh_seconds"] if n < len(seeds) else _NEW_SECONDS
-        _measure(motion, owners, n, extents[n], fresh_seconds, regions[n], tuning)
+        _measure(motion, owners, n, extents[n], fresh_seconds, regions[n])
     return count
 
 
@@ -70,7 +75,32 @@ def cell_span(box: np.void, margin: float, shape: tuple[int, int]) -> tuple[int,
 
 
 @kernel
-def _claim(motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.ndarray, tuning: tuple) -> int:
+def sample_region(
+    motion: Motion, owners: np.ndarray, n: int, region: np.void, fresh_seconds: float, samples: np.ndarray
+) -> int:
+    """Fill `samples` with x, y and level of pixels spread evenly over region n, and return how many."""
+    left, top, right, bottom = cell_span(region, 2.0, owners.shape)
+    areas, stills, mask, picture = motion.area, motion.still, motion.mask, motion.picture
+    area, share = int(region["area"]), len(samples)
+    taken = due = 0
+    for j in range(top, bottom):
+        for i in range(left, right):
+            if owners[j, i] != n or stills[j, i] > fresh_seconds:
+                continue
+            if due + areas[j, i] * share < area:
+                due += areas[j, i] * share
+                continue
+            for y in range(CELL_PX * j, CELL_PX * (j + 1)):
+                for x in range(CELL_PX * i, CELL_PX * (i + 1)):
+                    due += mask[y, x] * share
+                    if mask[y, x] and due >= area and taken < share:
+                        samples[taken, 0], samples[taken, 1], samples[taken, 2] = x, y, picture[y, x]
+                        taken, due = taken + 1, due % area
+    return taken
+
+
+@kernel
+def _claim(motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.ndarray) -> int:
     """Give each cell inside a seed's box to the seed that explains it best, and queue those cells."""
     owners.fill(NOBODY)
     queued = 0
@@ -84,13 +114,13 @@ def _claim(motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.ndar
                 if rival == NOBODY:
                     owners[j, i], queue[queued] = n, j * owners.shape[1] + i
                     queued += 1
-                elif _cost(motion, seeds[n], j, i, tuning) < _cost(motion, seeds[rival], j, i, tuning):
+                elif _cost(motion, seeds[n], j, i) < _cost(motion, seeds[rival], j, i):
                     owners[j, i] = n
     return queued
 
 
 @kernel
-def _cost(motion: Motion, seed: np.void, row: int, column: int, tuning: tuple) -> float:
+def _cost(motion: Motion, seed: np.void, row: int, column: int) -> float:
     """Low for a cell that is near the seed's centre and has moved as the seed has."""
     height, width = motion.picture.shape
     x, y = CELL_PX * column, CELL_PX * row
@@ -102,13 +132,11 @@ def _cost(motion: Motion, seed: np.void, row: int, column: int, tuning: tuple) -
     for j in range(CELL_PX):
         for i in range(CELL_PX):
             mismatch += min(abs(motion.picture[y + j, x + i] - motion.previous[v + j, u + i]), cap)
-    return across**2 + down**2 + tuning.flow_weight * mismatch / (cap * CELL_PX**2) + seed["handicap"]
+    return across**2 + down**2 + _FLOW_WEIGHT * mismatch / (cap * CELL_PX**2) + seed["handicap"]
 
 
 @kernel
-def _spread(
-    motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.ndarray, queued: int, tuning: tuple
-) -> None:
+def _spread(motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.ndarray, queued: int) -> None:
     """Let each seed take the free cells that touch its own, up to a margin around its box."""
     columns = owners.shape[1]
     done = 0
@@ -118,9 +146,7 @@ def _spread(
         n = owners[row, column]
         seed = seeds[n]
         size = min(seed["right"] - seed["left"], seed["bottom"] - seed["top"])
-        left, top, right, bottom = cell_span(
-            seed, tuning.margin_px + tuning.margin_share * size, owners.shape
-        )
+        left, top, right, bottom = cell_span(seed, _MARGIN_PX + _MARGIN_SHARE * size, owners.shape)
         for j in range(max(row - 1, top), min(row + 2, bottom)):
             for i in range(max(column - 1, left), min(column + 2, right)):
                 if motion.area[j, i] and owners[j, i] == NOBODY:
@@ -158,13 +184,12 @@ def _measure(
     extent: np.ndarray,
     fresh_seconds: float,
     region: np.void,
-    tuning: tuple,
 ) -> None:
     """The box that holds nearly all of a region's difference, so that faint halos and spurs stay out."""
     left, top, right, bottom = extent[0], extent[1], extent[2], extent[3]
     across = np.zeros((2, CELL_PX * max(right - left, 0)), np.float32)
     down = np.zeros((2, CELL_PX * max(bottom - top, 0)), np.float32)
-    scale, cap = np.float32(1 / motion.contrast), np.float32(tuning.weight_cap)
+    scale, cap = np.float32(1 / motion.contrast), np.float32(_MOST_WEIGHT)
     picture, background, mask = motion.picture, motion.background, motion.mask
     area, strength, stirring = 0, 0.0, 0
     for j in range(top, bottom):
@@ -189,16 +214,14 @@ def _measure(
         stirring / max(area, 1),
     )
     if area:
-        first, end = _trimmed(across[0], across[1], tuning.trim, tuning.blur_share, tuning.blur_share)
+        first, end = _trimmed(across[0], across[1], _BLUR_SHARE)
         region["left"], region["right"] = CELL_PX * left + first, CELL_PX * left + end
-        first, end = _trimmed(down[0], down[1], tuning.trim, tuning.blur_share, tuning.mirror_share)
+        first, end = _trimmed(down[0], down[1], _MIRROR_SHARE)
         region["top"], region["bottom"] = CELL_PX * top + first, CELL_PX * top + end
 
 
 @kernel
-def _trimmed(
-    sums: np.ndarray, peaks: np.ndarray, trim: float, faint_first: float, faint_last: float
-) -> tuple[int, int]:
+def _trimmed(sums: np.ndarray, peaks: np.ndarray, faint_last: float) -> tuple[int, int]:
     """The span of a profile without the ends that hold little, or whose peaks are faint beside the rest."""
     total = typical = 0.0
     for k in range(len(sums)):
@@ -207,10 +230,10 @@ def _trimmed(
     typical /= total
     first, end = 0, len(sums)
     before, after = sums[first], sums[end - 1]
-    while (before <= trim * total or peaks[first] < faint_first * typical) and first < end - 1:
+    while (before <= _TRIM * total or peaks[first] < _BLUR_SHARE * typical) and first < end - 1:
         first += 1
         before += sums[first]
-    while (after <= trim * total or peaks[end - 1] < faint_last * typical) and end > first + 1:
+    while (after <= _TRIM * total or peaks[end - 1] < faint_last * typical) and end > first + 1:
         end -= 1
         after += sums[end - 1]
     return first, end

@@ -13,6 +13,7 @@ from .messages import DetectedObject, Detections
 from .scene import Scene
 from .settings import Settings
 from .temperatures import add_temperatures
+from .tracking.evidence import FITTED, Weights
 from .tracking.examiner import Examiner
 
 MIN_SIDE_PX = 16
@@ -30,12 +31,15 @@ class Pipeline:
         model: Model | None = None,
         camera: str = "camera",
         run: str | None = None,
+        weights: Weights = FITTED,
     ) -> None:
+        """`camera` and `run` go into the messages. Other `weights` are for refitting them."""
+        self._weights = weights
         self.settings = settings or Settings()
         self.camera, self.run = camera, run or secrets.token_hex(4)
         self._model = model or Model.default()
         self._examiner = Examiner(self._model, self.settings)
-        self._scene: Scene | None = None
+        self.scene: Scene | None = None
         self._objects: list[DetectedObject] = []
         self._time, self._covered = 0.0, False
         self._tampered_until = -np.inf
@@ -47,15 +51,16 @@ class Pipeline:
 
     def process(self, frame: Frame) -> Detections:
         """The objects in the next frame of a fixed camera."""
-        frame, scene = _checked(frame), self._scene
+        frame, scene = _checked(frame), self.scene
         if scene is None or not scene.fits(frame):
             scene = self._restart(frame)
         elif scene.advance(frame) is Sight.LOST and frame.time - scene.view.frame.time > _TAMPER_SECONDS:
-            before, scene = scene.difference, self._restart(frame)
+            before, scene = scene.difference.levels, self._restart(frame)
             # Uncovering a lens is not a second act of tampering.
             if not self._covered:
                 self._tampered_until = frame.time + 1
-            self._covered = scene.difference.featureless or scene.difference.spread < 0.2 * before.spread
+            after = scene.difference.levels
+            self._covered = after.featureless or after.spread < 0.2 * before.spread
         return self._report(scene, frame)
 
     def process_still(self, frame: Frame) -> Detections:
@@ -68,17 +73,17 @@ class Pipeline:
     def explain(self, track: int) -> Explanation | None:
         """How the model sees a track of the last frame, or None if it wasn't in it."""
         found = next((found for found in self._objects if found.track == track), None)
-        if found is None or self._scene is None:
+        if found is None or self.scene is None:
             return None
-        view = self._scene.view
+        view = self.scene.view
         return self._examiner.explain(view if found.moving else view._replace(mask=None), found.box)
 
     def silhouettes(self) -> np.ndarray:
         """The last frame's motion mask, as uint8 zeros and ones in the frame's own size."""
-        if self._scene is None:
+        if self.scene is None:
             raise RuntimeError("there are no silhouettes before the first frame")
-        frame, step = self._scene.view.frame, self._scene.view.step
-        mask = self._scene.difference.motion.mask.repeat(step, axis=0).repeat(step, axis=1)
+        frame, step = self.scene.view.frame, self.scene.view.step
+        mask = self.scene.difference.motion.mask.repeat(step, axis=0).repeat(step, axis=1)
         return np.pad(
             mask, [(0, side - have) for side, have in zip(frame.pixels.shape, mask.shape, strict=True)]
         )
@@ -94,9 +99,9 @@ class Pipeline:
                 rehearsal.process(Frame(pixels, n / 30, n))
 
     def _restart(self, frame: Frame) -> Scene:
-        next_id = self._scene.tracker.next_id if self._scene else 1
-        self._scene = Scene(frame, self._examiner, self.settings, next_id)
-        return self._scene
+        next_id = self.scene.tracker.next_id if self.scene else 1
+        self.scene = Scene(frame, self._examiner, self.settings, self._weights, next_id)
+        return self.scene
 
     def _report(self, scene: Scene, frame: Frame) -> Detections:
         self._time = frame.time

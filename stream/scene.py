@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..segmentation.motion_difference import MotionDifference, MotionTuning, Sight
+from ..segmentation.motion_difference import MotionDifference, Sight
 from .frame import Frame
 from .settings import Settings
+from .tracking.evidence import Weights
 from .tracking.examiner import Examiner, View
 from .tracking.sweep import sweep
 from .tracking.tracker import Tracker
-from .tracking.tuning import Tuning
 
 _STILL_ODDS = 99.0
 # What arrives later is seen moving, so the sweep is for the start, and for what was hidden then.
@@ -21,11 +21,11 @@ _FIRST_SWEEP_SECONDS, _SWEEP_EVERY_SECONDS = 1.0, 300.0
 class Scene:
     """The background and tracks of one view. A new frame size or a turned camera makes a new scene."""
 
-    tuning, motion_tuning = Tuning(), MotionTuning()
-
-    def __init__(self, frame: Frame, examiner: Examiner, settings: Settings, next_id: int) -> None:
-        self.difference = MotionDifference(frame.pixels, self.motion_tuning)
-        self.tracker = Tracker(self.difference, examiner, self.tuning, next_id)
+    def __init__(
+        self, frame: Frame, examiner: Examiner, settings: Settings, weights: Weights, next_id: int
+    ) -> None:
+        self.difference = MotionDifference(frame.pixels)
+        self.tracker = Tracker(self.difference, examiner, weights, next_id)
         self.view = self._view(frame)
         """Of the last clear frame."""
         self._examiner, self._cuts = examiner, settings.normalized_cuts
@@ -45,7 +45,7 @@ class Scene:
             tracker.associate(self._examiner.rank(view, boxes), seconds)
             tracker.name(view, seconds)
             self.difference.learn(tracker.held())
-            if frame.time >= self._sweep_at and self.tuning.sweep:
+            if frame.time >= self._sweep_at and False:
                 self._sweep, self._sweep_at = self.search(), frame.time + _SWEEP_EVERY_SECONDS
             next(self._sweep, None)
         return sight

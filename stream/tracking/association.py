@@ -5,25 +5,26 @@ import math
 import numpy as np
 
 from ...kernels import kernel
-from ...segmentation.motion_difference import Motion
-from ...segmentation.partitions import sample_cell
-from ...segmentation.regions import cell_span
+from ...segmentation.background import Motion
+from ...segmentation.regions import cell_span, sample_region
 from .table import centre, covered, gaps, height, place, width
-from .tuning import Tuning
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 1, 2, 4, 8
+# A box follows its region's position and growth quickly, and lets go slowly.
+_FOLLOW_SECONDS, _SHRINK_SECONDS = 0.08, 0.15
+# An edge that borders on a neighbour says more about where the cells were shared than about the object.
+_CONTESTED_GAIN = 0.4
+# After its first moments a box changes size, in sizes a second, no faster than perspective explains.
+# Faster growth is another object, and a faster retreat of the leading edge is something in front.
+_MATURE_SECONDS, _MOST_GROWTH, _MOST_RETREAT = 0.4, 0.6, 1.0
+_LOST_SECONDS, _UNSHOWN_LOST_SECONDS = 2.0, 0.07
 
 
 @kernel
 def correct(
-    tracks: np.ndarray,
-    regions: np.ndarray,
-    motion: Motion,
-    owners: np.ndarray,
-    seconds: float,
-    tuning: Tuning,
+    tracks: np.ndarray, regions: np.ndarray, motion: Motion, owners: np.ndarray, seconds: float
 ) -> None:
-    """Draw each predicted box towards its region, less so at edges that a neighbour may have set."""
+    """Draw each predicted box towards its region."""
     rows, columns = motion.picture.shape
     for n in range(len(tracks)):
         track, region = tracks[n], regions[n]
@@ -39,92 +40,49 @@ def correct(
             track["unseen"] += seconds
             track["area"] *= 1 - min(seconds, 0.5)
         else:
-            track["unseen"] = 0
-            track["visible"], track["stir"] = covered(track, region), region["stir"]
-            track["left"], track["right"] = (
-                _draw(
-                    (track["left"], track["right"]),
-                    (region["left"], region["right"]),
-                    track["vx"],
-                    contested & 3,
-                    seconds,
-                    track["age"],
-                    tuning,
-                )
-                if track["rigid"] == 0
-                else (track["left"], track["right"])
+            _take(track, region, contested, seconds)
+            track["sampled"] = sample_region(
+                motion, owners, n, region, track["fresh_seconds"], track["samples"]
             )
-            track["top"], track["bottom"] = (
-                _draw(
-                    (track["top"], track["bottom"]),
-                    (region["top"], region["bottom"]),
-                    track["vy"],
-                    contested >> 2,
-                    seconds,
-                    track["age"],
-                    tuning,
-                )
-                if track["rigid"] == 0
-                else (track["top"], track["bottom"])
-            )
-            shrink = max(seconds / track["age"], seconds / (seconds + 0.15))
-            track["area"] += shrink * (region["area"] - track["area"])
-            track["strength"] += shrink * (region["strength"] - track["strength"])
-            track["steadiness"] += shrink * (1 - track["mismatch"] - track["steadiness"])
-            _sample(track, region, motion, owners, n)
         track["left"], track["right"] = max(track["left"], 0.0), min(track["right"], columns)
         track["top"], track["bottom"] = max(track["top"], 0.0), min(track["bottom"], rows)
-        x, y = centre(track)
-        track["resting"] += seconds
-        if math.hypot(x - track["rest_x"], y - track["rest_y"]) > 2 + 0.03 * max(width(track), height(track)):
-            track["resting"], track["rest_x"], track["rest_y"] = 0, x, y
-        track["excursion"] = max(track["excursion"], travelled(track))
-        patience = min(tuning.lost_seconds, track["age"] - track["unseen"]) if track["id"] else 0.07
+        _note_travel(track, seconds)
+        patience = (
+            min(_LOST_SECONDS, track["age"] - track["unseen"]) if track["id"] else _UNSHOWN_LOST_SECONDS
+        )
         if track["unseen"] > patience or min(width(track), height(track)) < 2:
             track["serial"] = 0
 
 
 @kernel
-def _draw(
-    box: tuple[float, float],
-    region: tuple[float, float],
-    velocity: float,
-    contested: int,
-    seconds: float,
-    age: float,
-    tuning: Tuning,
-) -> tuple[float, float]:
-    """A box's two edges along one axis, after their pull towards the region's."""
-    before, after = region[0] - box[0], region[1] - box[1]
-    both = math.copysign(min(abs(before), abs(after)), after) if before * after > 0 else 0.0
-    size = box[1] - box[0]
-    grow_before = _growth(both - before, size, -velocity, contested & 1, seconds, age, tuning)
-    grow_after = _growth(after - both, size, velocity, contested & 2, seconds, age, tuning)
-    both *= seconds / (seconds + tuning.move_seconds)
-    return box[0] + both - grow_before, box[1] + both + grow_after
+def begin(
+    tracks: np.ndarray, known: int, regions: np.ndarray, motion: Motion, owners: np.ndarray, serial: int
+) -> None:
+    """Start a track in each of the blank records after the `known` ones, numbered from `serial`."""
+    for n in range(known, len(tracks)):
+        track, region = tracks[n], regions[n]
+        place(track, region)
+        track["serial"], track["kind"] = serial + n - known, -1
+        track["area"], track["strength"] = region["area"], region["strength"]
+        track["origin_x"], track["origin_y"] = track["rest_x"], track["rest_y"] = centre(region)
+        track["sampled"] = sample_region(motion, owners, n, region, 0.1, track["samples"])
 
 
 @kernel
-def _growth(
-    excess: float, size: float, outward: float, contested: int, seconds: float, age: float, tuning: Tuning
-) -> float:
-    """How far an edge moves out, when the region reaches `excess` beyond it and the track moves `outward`."""
-    rate = max(
-        seconds / age, seconds / (seconds + (tuning.grow_seconds if excess > 0 else tuning.shrink_seconds))
-    )
-    step = excess * rate * (tuning.contested_gain if contested else 1)
-    if age < tuning.mature_seconds:
-        return step
-    if excess > 0:
-        # A trailing edge stays put while the object comes out from behind something.
-        emerging = 0.0 if contested else min(excess, -outward * seconds) * tuning.emerge
-        return max(min(step, tuning.grow_rate * (size + 10) * seconds), emerging)
-    # A leading edge that falls back faster than perspective explains is going behind something.
-    return max(step, -tuning.lead_rate * size * seconds) if outward > 8 else step
+def hold(tracks: np.ndarray, held: np.ndarray) -> None:
+    """Mark the cells where the background must not be learnt."""
+    held.fill(0)
+    for track in tracks:
+        if track["unseen"] == 0 and (track["id"] or track["excursion"] > 2):
+            left, top, right, bottom = cell_span(track, 2.0, held.shape)
+            for j in range(top, bottom):
+                for i in range(left, right):
+                    held[j, i] = 1
 
 
 @kernel
 def _contested_edges(tracks: np.ndarray, regions: np.ndarray, n: int) -> int:
+    """The edges of track n that border on a neighbour. Also notes how crowded it is."""
     track, edges, crowded = tracks[n], 0, 0.0
     for m in range(len(tracks)):
         other = tracks[m]
@@ -141,43 +99,72 @@ def _contested_edges(tracks: np.ndarray, regions: np.ndarray, n: int) -> int:
 
 
 @kernel
-def _sample(track: np.void, region: np.void, motion: Motion, owners: np.ndarray, n: int) -> None:
-    left, top, right, bottom = cell_span(region, 2.0, owners.shape)
-    taken, due = 0, 0
-    for j in range(top, bottom):
-        for i in range(left, right):
-            if owners[j, i] == n and motion.still[j, i] <= track["fresh_seconds"]:
-                taken, due = sample_cell(motion, j, i, int(region["area"]), track["samples"], taken, due)
-    track["sampled"] = taken
+def _take(track: np.void, region: np.void, contested: int, seconds: float) -> None:
+    age = track["age"]
+    track["unseen"], track["visible"], track["stir"] = 0, covered(track, region), region["stir"]
+    rate = max(seconds / age, seconds / (seconds + _SHRINK_SECONDS))
+    track["area"] += rate * (region["area"] - track["area"])
+    track["strength"] += rate * (region["strength"] - track["strength"])
+    # A whole object that comes to a halt keeps its box while it sinks into the background.
+    halting = track["odds"] > 1 and track["visible"] < 0.7 and math.hypot(track["vx"], track["vy"]) < 8
+    if track["rigid"] == 0 and not (halting and track["mismatch"] < 0.2 and age > 1):
+        track["left"], track["right"] = _draw(
+            (track["left"], track["right"]),
+            (region["left"], region["right"]),
+            track["vx"],
+            contested,
+            seconds,
+            age,
+        )
+        track["top"], track["bottom"] = _draw(
+            (track["top"], track["bottom"]),
+            (region["top"], region["bottom"]),
+            track["vy"],
+            contested >> 2,
+            seconds,
+            age,
+        )
 
 
 @kernel
-def begin(track: np.void, region: np.void, motion: Motion, owners: np.ndarray, n: int, serial: int) -> None:
-    """Fill an empty record from region n."""
-    place(track, region)
-    track["serial"], track["kind"], track["fresh_seconds"] = serial, -1, 0.1
-    track["area"], track["strength"] = region["area"], region["strength"]
-    track["origin_x"], track["origin_y"] = track["rest_x"], track["rest_y"] = centre(region)
-    _sample(track, region, motion, owners, n)
+def _draw(
+    box: tuple[float, float],
+    region: tuple[float, float],
+    velocity: float,
+    contested: int,
+    seconds: float,
+    age: float,
+) -> tuple[float, float]:
+    """A box's two edges along one axis. What both are off by is a shift, and the rest a change of size."""
+    before, after = region[0] - box[0], region[1] - box[1]
+    both = math.copysign(min(abs(before), abs(after)), after) if before * after > 0 else 0.0
+    size = box[1] - box[0]
+    out_before = _growth(both - before, size, -velocity, contested & 1, seconds, age)
+    out_after = _growth(after - both, size, velocity, contested & 2, seconds, age)
+    both *= seconds / (seconds + _FOLLOW_SECONDS)
+    return box[0] + both - out_before, box[1] + both + out_after
 
 
 @kernel
-def travelled(track: np.void) -> float:
-    """How far a track has gone, by both its pixels and its box: leaves fake one or the other."""
+def _growth(excess: float, size: float, outward: float, contested: int, seconds: float, age: float) -> float:
+    """How far an edge moves out, when the region reaches `excess` beyond it and the track moves `outward`."""
+    rate = max(seconds / age, seconds / (seconds + (_FOLLOW_SECONDS if excess > 0 else _SHRINK_SECONDS)))
+    step = excess * rate * (_CONTESTED_GAIN if contested else 1)
+    if age < _MATURE_SECONDS:
+        return step
+    if excess > 0:
+        return min(step, _MOST_GROWTH * (size + 10) * seconds)
+    return max(step, -_MOST_RETREAT * size * seconds) if outward > 8 else step
+
+
+@kernel
+def _note_travel(track: np.void, seconds: float) -> None:
     x, y = centre(track)
-    return min(
-        math.hypot(track["travel_x"], track["travel_y"]),
-        2 * math.hypot(x - track["origin_x"], y - track["origin_y"]),
-    )
-
-
-@kernel
-def hold(tracks: np.ndarray, held: np.ndarray, tuning: Tuning) -> None:
-    """Mark the cells where the background must not be learnt."""
-    held.fill(0)
-    for track in tracks:
-        if track["unseen"] == 0 and (track["id"] or track["excursion"] > tuning.hold_px):
-            left, top, right, bottom = cell_span(track, 2.0, held.shape)
-            for j in range(top, bottom):
-                for i in range(left, right):
-                    held[j, i] = 1
+    track["resting"] += seconds
+    if math.hypot(x - track["rest_x"], y - track["rest_y"]) > 2 + 0.03 * max(width(track), height(track)):
+        track["resting"], track["rest_x"], track["rest_y"] = 0, x, y
+    # Both its pixels and its box must have gone: leaves fake one or the other. An entering box's centre
+    # moves at half its speed.
+    by_pixels = math.hypot(track["travel_x"], track["travel_y"])
+    by_box = 2 * math.hypot(x - track["origin_x"], y - track["origin_y"])
+    track["excursion"] = max(track["excursion"], min(by_pixels, by_box))

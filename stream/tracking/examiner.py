@@ -85,8 +85,9 @@ def _source(view: View, boxes: np.ndarray) -> np.ndarray:
 
 
 def _by_aspect(box: list[float]) -> Look:
-    wide = box[2] - box[0] > 0.8 * (box[3] - box[1])
-    return Look(np.array([2.0, -2.0] if wide else [-2.0, 2.0]), box)
+    left, top, right, bottom = box
+    wide = right - left > 0.8 * (bottom - top)
+    return Look(np.array([2.0, -2.0] if wide else [-2.0, 2.0]), (left, top, right, bottom))
 
 
 def _kelvin_per_level(frame: Frame) -> float | None:

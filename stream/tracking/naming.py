@@ -10,6 +10,9 @@ import numpy as np
 from ..messages import DetectedObject, Pose
 
 UNKNOWN = "unknown"
+# Parts and groups of known objects score about -2, and clutter -4.
+_LEAST_ODDS = -3.0
+# In sizes a second. A slower course says nothing about which way an object faces.
 _LEAST_PACE = 0.3
 
 
@@ -18,7 +21,7 @@ class Look(NamedTuple):
 
     scores: np.ndarray
     """Log-odds of each label against "none"."""
-    box: Sequence[float]
+    box: tuple[float, float, float, float]
     """The best window, as left, top, right and bottom."""
     azimuth: float = math.nan
     elevation: float = math.nan
@@ -55,7 +58,7 @@ class Identity:
         self.heat: float | None = None
         self.parts: dict[str, float] | None = None
 
-    def add(self, look: Look, weight: float, course: tuple[float, float], tuning) -> None:
+    def add(self, look: Look, weight: float, course: Sequence[float]) -> None:
         """Take in a look, with a weight of 1 for a clear view of the whole object."""
         names, keep = self._names, 1 - 0.1 * weight
         top = float(look.scores.max())
@@ -73,7 +76,7 @@ class Identity:
         self.kind, sureness = _leader(self._categories * scale)
         self.best, label_sureness = _leader(np.where(names.members[self.kind], self._labels * scale, -np.inf))
         self.confidence = round(sureness / (1 + math.exp(-self._odds * scale)), 2)
-        self.category = names.categories[self.kind] if self.odds > tuning.name_odds else UNKNOWN
+        self.category = names.categories[self.kind] if self.odds > _LEAST_ODDS else UNKNOWN
         named = self.category != UNKNOWN
         self.label = names.labels[self.best] if named and label_sureness > 0.6 else None
         self.occluded = round(look.occluded, 2)
@@ -88,7 +91,7 @@ class Identity:
         self._categories, self._labels = 0.3 * self._categories, 0.3 * self._labels
         self._odds, self._weight = 0.3 * self._odds, 0.3 * self._weight
 
-    def describe(self, track: int, box: tuple[int, int, int, int], *, moving: bool) -> DetectedObject:
+    def describe(self, track: int, box: tuple[int, int, int, int], moving: bool) -> DetectedObject:
         return DetectedObject(
             track,
             box,
@@ -102,7 +105,7 @@ class Identity:
             self.occluded,
         )
 
-    def _add_pose(self, look: Look, weight: float, course: tuple[float, float]) -> None:
+    def _add_pose(self, look: Look, weight: float, course: Sequence[float]) -> None:
         self._elevation = _blend(self._elevation, look.elevation)
         facing = _facing(look.azimuth, self._elevation, *course)
         if facing and not math.isnan(self._elevation):
@@ -130,17 +133,12 @@ def _facing(azimuth: float, elevation: float, across: float, down: float) -> com
 
     across, down: the track's velocity in its own sizes a second.
     """
-    seen = 0j if math.isnan(azimuth) else cmath.rect(1, math.radians(azimuth))
+    if math.isnan(azimuth):
+        return 0j
+    seen = cmath.rect(1, math.radians(azimuth))
     # Ground runs away from the camera foreshortened by the sine of the elevation.
     travel = complex(down / math.sin(math.radians(max(10.0, elevation))), across)
-    if abs(travel) < _LEAST_PACE:
-        return seen
-    travel /= abs(travel)
-    if not seen:
-        return travel
-    return (
-        max(seen, -seen, seen.conjugate(), -seen.conjugate(), key=lambda turn: (turn / travel).real) + travel
-    )
+    return -seen if (travel / seen).real < -_LEAST_PACE else seen
 
 
 def _leader(scores: np.ndarray) -> tuple[int, float]:

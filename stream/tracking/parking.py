@@ -7,9 +7,9 @@ import numpy as np
 
 from ...kernels import kernel
 from ...segmentation.block_matching import best_shift, sample_edges
-from ...segmentation.motion_difference import CELL_PX, Motion, edge_gain
+from ...segmentation.background import CELL_PX, Motion, edge_gain
 from ...segmentation.regions import cell_span
-from .table import SAMPLES, centre, covered, height, width, write_box
+from .table import SAMPLES, centre, covered, height, move, width, write_box
 
 _PARK_SECONDS = 2.0
 _GONE_SECONDS = 2.0
@@ -97,7 +97,7 @@ def watch(parked: np.ndarray, tracks: np.ndarray, count: int, motion: Motion, se
     for track in parked:
         track["look_wait"] += seconds
         samples, cap = track["samples"], 3 * motion.contrast
-        _, _, in_place = best_shift(motion.picture, samples, (0.0, 0.0), 0, cap)
+        _, _, in_place = best_shift(motion.picture, samples, (0.0, 0.0), np.int64(0), cap)
         if in_place > 0.5 * _PRESENT:
             reach = min(3 + math.ceil(60 * seconds), 20)
             dx, dy, moved = best_shift(motion.picture, samples, (0.0, 0.0), reach, cap)
@@ -143,11 +143,7 @@ def _wake(track: np.void, others: np.ndarray, dx: float, dy: float) -> None:
     for other in others:
         if not other["id"] and covered(other, track) > 0.6 and _born_in(other, track):
             other["serial"] = 0
-    track["left"], track["right"] = track["left"] + dx, track["right"] + dx
-    track["top"], track["bottom"] = track["top"] + dy, track["bottom"] + dy
-    for n in range(SAMPLES):
-        track["samples"][n, 0] += dx
-        track["samples"][n, 1] += dy
+    move(track, dx, dy)
     track["rest_x"], track["rest_y"] = centre(track)
     track["resting"], track["unseen"], track["shown"], track["visible"] = 0.0, 0.0, 1, 1.0
     track["rigid"] = abs(dx * width(track) + dy * height(track)) / math.hypot(dx, dy)

@@ -5,48 +5,43 @@ import math
 import numpy as np
 
 from ...kernels import kernel
+from ...segmentation.background import Motion
 from ...segmentation.block_matching import best_shift
-from ...segmentation.motion_difference import Motion
-from .tuning import Tuning
+from .table import move
 
 # In working pixels a second: the speed that a new track may have, and by how much a known one may be off.
 _NEW_SPEED, _SPEED_ERROR = 240, 45
-_MAX_REACH_PX = 20
+_MAX_REACH_PX = 24
+# A match this poor still steers the track; one this good counts as proof that it moves.
+_USABLE, _SURE = 0.6, 0.4
+_VELOCITY_SECONDS = 0.15
 
 
 @kernel
-def predict(tracks: np.ndarray, motion: Motion, seconds: float, tuning: Tuning) -> None:
+def predict(tracks: np.ndarray, motion: Motion, seconds: float) -> None:
     """Shift each box by block matching, or by its velocity where its pixels cannot be found."""
     for track in tracks:
         dx, dy = track["vx"] * seconds, track["vy"] * seconds
-        newborn = track["age"] == 0
-        reach = min(max(math.ceil((_NEW_SPEED if newborn else _SPEED_ERROR) * seconds), 3), _MAX_REACH_PX)
-        samples = track["samples"][: track["sampled"]]
+        reach = math.ceil((_NEW_SPEED if track["age"] == 0 else _SPEED_ERROR) * seconds)
+        cap = max(3, 0.6 * track["strength"]) * motion.contrast
         found_x, found_y, track["mismatch"] = best_shift(
             motion.picture,
-            samples,
+            track["samples"][: track["sampled"]],
             (dx, dy),
-            reach,
-            max(3, tuning.cap_share * track["strength"]) * motion.contrast,
+            min(max(reach, 3), _MAX_REACH_PX),
+            cap,
         )
-        if track["mismatch"] < tuning.max_cost and track["unseen"] == 0:
+        if track["mismatch"] < _USABLE and track["unseen"] == 0:
             dx, dy = found_x, found_y
-            if track["mismatch"] < tuning.sure_cost:
+            rate = seconds / (seconds + min(track["age"], _VELOCITY_SECONDS))
+            track["vx"] += rate * (dx / seconds - track["vx"])
+            track["vy"] += rate * (dy / seconds - track["vy"])
+            if track["mismatch"] < _SURE:
                 track["travel_x"] += dx
                 track["travel_y"] += dy
                 track["matches"] += 1
-            rate = max(seconds / (seconds + track["age"]), seconds / (seconds + tuning.velocity_seconds))
-            track["vx"] += rate * (dx / seconds - track["vx"])
-            track["vy"] += rate * (dy / seconds - track["vy"])
         track["dx"], track["dy"] = dx, dy
-        track["left"] += dx
-        track["right"] += dx
-        track["top"] += dy
-        track["bottom"] += dy
-        for n in range(len(samples)):
-            samples[n, 0] += dx
-            samples[n, 1] += dy
-        # An outline that has passed over a few pixels has changed them. What hasn't changed is a ghost.
-        speed = math.hypot(track["vx"], track["vy"])
-        track["fresh_seconds"] = 0.1 + tuning.fresh_px / (speed + 0.1)
-        track["handicap"] = 0.5 * (1 - track["proven"]) + min(track["unseen"] * 4, 1.0)
+        move(track, dx, dy)
+        # An outline that has passed over three pixels has changed them. What hasn't changed is a ghost.
+        track["fresh_seconds"] = 0.1 + 3 / (math.hypot(track["vx"], track["vy"]) + 0.1)
+        track["handicap"] = 0.5 * (1 - track["proven"]) + min(4 * track["unseen"], 1.0)

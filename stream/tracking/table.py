@@ -1,4 +1,4 @@
-"""The table of tracks: one record a track, so that each stage is one kernel call. Units are working pixels."""
+"""One record a track, so that each stage is one kernel call. Lengths are in working pixels."""
 
 import numpy as np
 
@@ -6,54 +6,81 @@ from ...kernels import kernel
 from ...segmentation.regions import SEED
 
 MAX_TRACKS = 512
+"""Moving ones, and as many parked. Further regions start no track until there is room."""
 SAMPLES = 81
+MAX_CUES = 16
 
 TRACK = np.dtype(
     [
         *SEED.descr,
-        ("serial", "i8"),  # Unique among all tracks, confirmed or not; 0 marks a record for removal.
-        ("id", "i8"),  # What users see; 0 until the track is confirmed.
+        # Who it is.
+        ("serial", "i8"),  # Unique among all tracks; 0 marks a record for removal.
+        ("id", "i8"),  # What users see; 0 until the track is first shown.
         ("proven", "i8"),  # 1 once it has moved as one piece.
         ("shown", "i8"),
-        ("belief", "f8"),  # Log-odds that it is worth reporting.
-        ("excursion", "f8"),  # The farthest it has been from its origin.
-        ("visible", "f8"),  # The share of its box that its region spans.
-        ("rigid", "f8"),  # Pixels to go before its mask can be trusted, after it stood in the background.
-        ("stir", "f8"),
-        ("matches", "i8"),
-        ("clarity", "f8"),
-        ("features", "f8", 14),
-        ("vx", "f8"),
-        ("vy", "f8"),
-        ("age", "f8"),
+        ("age", "f8"),  # Seconds.
         ("whole_age", "f8"),  # Seconds since it began or was split.
         ("unseen", "f8"),  # Seconds since it last had a region.
-        ("area", "f8"),  # Of its region, smoothed.
-        ("strength", "f8"),
+        # How it moves.
+        ("vx", "f8"),
+        ("vy", "f8"),
         ("mismatch", "f8"),  # Of its samples in this frame: 0 is a perfect match, 1 none.
-        ("steadiness", "f8"),  # 1 - mismatch, smoothed.
-        ("crowded", "f8"),  # The share of its box under other tracks' boxes.
-        ("travel_x", "f8"),  # The sum of its matched shifts.
+        ("matches", "i8"),  # Frames in which its samples were surely found.
+        ("travel_x", "f8"),  # The sum of the shifts in those frames.
         ("travel_y", "f8"),
         ("origin_x", "f8"),  # Its centre at birth.
         ("origin_y", "f8"),
+        ("excursion", "f8"),  # The farthest it has been from there.
         ("resting", "f8"),  # Seconds since it was last away from (rest_x, rest_y).
         ("rest_x", "f8"),
         ("rest_y", "f8"),
+        ("rigid", "f8"),  # Pixels to go until its region can be trusted, after it stood in the background.
+        # Its region, as in REGION.
+        ("area", "f8"),
+        ("strength", "f8"),
+        ("stir", "f8"),
+        ("visible", "f8"),  # The share of its box that the region spans.
+        ("crowded", "f8"),  # The share of its box under other tracks' boxes.
+        # One object or two.
         ("cut_wait", "f8"),  # Seconds since its region was last cut.
         ("cuts", "i8"),
         ("two", "f8", 2),  # Evidence that it is two objects, for each stretch of the graph.
-        ("partner", "i8"),  # The serial of a neighbour, and the evidence that they are one object.
-        ("one", "f8"),
+        ("partner", "i8"),  # The serial of a neighbour,
+        ("one", "f8"),  # and the evidence that they are one object.
+        # What it is.
         ("look_wait", "f8"),  # Seconds since the recognizer last saw it.
-        ("looks", "f8"),
-        ("odds", "f8"),  # Log-odds that it is an object and not clutter.
+        ("looks", "f8"),  # Since it began, or was split or joined; one cut off by the edge counts for less.
+        ("odds", "f8"),  # Log-odds that it is one whole object and not clutter.
         ("kind", "i8"),  # Its category's number, or -1.
+        ("cues", "f8", MAX_CUES),
         ("sampled", "i8"),
         ("samples", "f4", (SAMPLES, 3)),  # x, y and level of some of its pixels.
     ],
     align=True,
 )
+
+
+@kernel
+def compact(tracks: np.ndarray) -> int:
+    """Close the gaps left by ended tracks, keeping the order. Returns how many remain."""
+    count = 0
+    for n in range(len(tracks)):
+        if tracks[n]["serial"]:
+            if count < n:
+                tracks[count] = tracks[n]
+            count += 1
+    return count
+
+
+@kernel
+def move(track: np.void, dx: float, dy: float) -> None:
+    """Shift a track's box and samples."""
+    track["left"], track["right"] = track["left"] + dx, track["right"] + dx
+    track["top"], track["bottom"] = track["top"] + dy, track["bottom"] + dy
+    samples = track["samples"]
+    for n in range(track["sampled"]):
+        samples[n, 0] += dx
+        samples[n, 1] += dy
 
 
 @kernel
@@ -85,6 +112,12 @@ def covered(box: np.void, other: np.void) -> float:
     """The share of a box that lies in another."""
     across, down = gaps(box, other)
     return min(across, 0.0) * min(down, 0.0) / max(width(box) * height(box), 1.0)
+
+
+@kernel
+def cut_off(box: np.void, shape: tuple[int, int]) -> tuple[bool, bool]:
+    """Whether a box touches a side of the picture, and whether it touches the top or bottom."""
+    return min(box["left"], shape[1] - box["right"]) < 1.5, min(box["top"], shape[0] - box["bottom"]) < 1.5
 
 
 @kernel

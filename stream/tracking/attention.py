@@ -1,0 +1,76 @@
+"""Which tracks the recognizer looks at: often while they are new, rarely once they are settled."""
+
+import math
+
+import numpy as np
+
+from ...kernels import kernel
+from .table import cut_off, height, width, write_box
+
+LOOK = np.dtype(
+    [
+        ("row", "i8"),
+        ("serial", "i8"),
+        ("clarity", "f8"),  # 1 for a clear view of the whole object.
+        ("reframed", "?"),  # The track's earlier looks were at a different box.
+        ("across", "f8"),  # Its velocity, in its own sizes a second.
+        ("down", "f8"),
+    ]
+)
+
+_LEAST_PX = 9
+_SECONDS_A_LOOK, _LONGEST_WAIT_SECONDS = 0.07, 0.5
+# The window search sees one frame, and the box has seen many.
+_WINDOW_SHARE = 0.3
+
+
+@kernel
+def choose_looks(tracks: np.ndarray, looks: np.ndarray, boxes: np.ndarray, shape: tuple[int, int]) -> int:
+    """Fill `looks` and `boxes` for the tracks that most need the recognizer, and return how many do."""
+    for count in range(len(looks)):
+        n = _most_overdue(tracks)
+        if n < 0:
+            return count
+        track, look = tracks[n], looks[count]
+        write_box(track, boxes[count])
+        at_side, at_end = cut_off(track, shape)
+        whole = not (at_side or at_end)
+        detail = min(max(width(track), height(track)) / 32, 1.0)
+        size = math.sqrt(width(track) * height(track))
+        look["row"], look["serial"], look["reframed"] = n, track["serial"], track["looks"] == 0
+        look["clarity"] = 0.01 + max(1 - track["crowded"], 0.3) * track["visible"] * detail * (
+            1.0 if whole else 0.15
+        )
+        look["across"], look["down"] = track["vx"] / size, track["vy"] / size
+        track["look_wait"] = 0
+        track["looks"] += 1.0 if whole else 0.3
+    return len(looks)
+
+
+@kernel
+def note_look(
+    tracks: np.ndarray, row: int, odds: float, kind: int, window: tuple[float, float, float, float]
+) -> None:
+    """Store what a track is now believed to be, and draw its box towards the best window."""
+    track = tracks[row]
+    track["odds"], track["kind"] = odds, kind
+    track["left"] += _WINDOW_SHARE * (window[0] - track["left"])
+    track["top"] += _WINDOW_SHARE * (window[1] - track["top"])
+    track["right"] += _WINDOW_SHARE * (window[2] - track["right"])
+    track["bottom"] += _WINDOW_SHARE * (window[3] - track["bottom"])
+
+
+@kernel
+def _most_overdue(tracks: np.ndarray) -> int:
+    best, most = -1, 1.0
+    for n in range(len(tracks)):
+        track = tracks[n]
+        stirring = (
+            track["age"] >= 0.06
+            and track["excursion"] >= 1.5
+            and max(width(track), height(track)) >= _LEAST_PX
+        )
+        wait = track["look_wait"] / min(0.03 + _SECONDS_A_LOOK * track["looks"], _LONGEST_WAIT_SECONDS)
+        if wait > most and track["unseen"] == 0 and (track["id"] or stirring):
+            best, most = n, wait
+    return best

@@ -1,0 +1,96 @@
+"""Which tracks are reported, under which ids, and where."""
+
+import math
+
+import numpy as np
+
+from ...kernels import kernel
+from .evidence import weigh, worth_reporting
+from .perspective import note_size
+from .table import centre, height, width
+
+# Rain, noise and changing text don't move as one piece for this long, this far and this many frames.
+_PROOF_SECONDS, _PROOF_PX, _PROOF_MATCHES = 0.15, 4.0, 3
+_PLAIN_ODDS = 2.5
+_COAST_SECONDS = 0.1
+# A track that has been reported stays so until its log-odds fall this low.
+_KEEP_ODDS = -0.7
+_MOVING_SECONDS = 1.0
+# The median filter and the trimming each take a little off an outline.
+_PAD_PX = 0.5
+
+
+@kernel
+def confirm(
+    tracks: np.ndarray,
+    parked: np.ndarray,
+    sizes: np.ndarray,
+    weights: np.ndarray,
+    next_id: int,
+    shape: tuple[int, int],
+) -> int:
+    """Decide which tracks are shown, give ids to those shown for the first time, and return the next id."""
+    for track in tracks:
+        # Someone who walks towards the camera hardly travels, but is plainly someone.
+        plain = track["looks"] >= 4 and track["odds"] > _PLAIN_ODDS
+        if track["age"] >= _PROOF_SECONDS and track["matches"] >= _PROOF_MATCHES:
+            track["proven"] |= track["excursion"] >= _PROOF_PX or plain
+        if not track["proven"] or track["unseen"] > _COAST_SECONDS:
+            track["shown"] = 0
+        elif track["looks"] and track["unseen"] == 0:
+            worth_reporting(track, sizes, shape)
+            odds = weigh(track["cues"], weights)
+            track["shown"] = odds > (_KEEP_ODDS if track["id"] else 0)
+            if odds > 1 and track["look_wait"] == 0 and track["crowded"] < 0.2:
+                note_size(sizes, track)
+        if track["shown"] and not track["id"]:
+            track["id"] = _inherit(track, tracks) or _inherit(track, parked) or next_id
+            next_id += track["id"] == next_id
+    return next_id
+
+
+@kernel
+def list_shown(
+    tracks: np.ndarray,
+    step: int,
+    shake: tuple[float, float],
+    ahead: float,
+    shape: tuple[int, int],
+    rows: np.ndarray,
+) -> int:
+    """Fill rows of id, serial, x, y, width, height and moving, in a frame of `shape`, `ahead` seconds on."""
+    count = 0
+    for track in tracks:
+        dx, dy = shake[0] + ahead * track["vx"], shake[1] + ahead * track["vy"]
+        left = max(round(step * (track["left"] + dx - _PAD_PX)), 0)
+        top = max(round(step * (track["top"] + dy - _PAD_PX)), 0)
+        right = min(round(step * (track["right"] + dx + _PAD_PX)), shape[1])
+        bottom = min(round(step * (track["bottom"] + dy + _PAD_PX)), shape[0])
+        if track["shown"] and right > left and bottom > top:
+            row = rows[count]
+            row[0], row[1], row[2], row[3] = track["id"], track["serial"], left, top
+            row[4], row[5], row[6] = right - left, bottom - top, track["resting"] < _MOVING_SECONDS
+            count += 1
+    return count
+
+
+@kernel
+def _inherit(track: np.void, others: np.ndarray) -> int:
+    """Take over the id of a like track that has vanished where this one is; or return 0."""
+    x, y = centre(track)
+    best, nearest = -1, 0.8
+    for n in range(len(others)):
+        other = others[n]
+        if other["id"] and not other["shown"] and other["kind"] == track["kind"]:
+            other_x, other_y = centre(other)
+            across = (x - other_x) / (width(track) + width(other))
+            down = (y - other_y) / (height(track) + height(other))
+            apart = math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"])
+            distance = math.hypot(across, down) + abs(math.log(height(track) / height(other))) / 2
+            distance += apart / (80 + 2 * math.hypot(other["vx"], other["vy"]))
+            if distance < nearest:
+                best, nearest = n, distance
+    if best < 0:
+        return 0
+    inherited, others[best]["id"] = others[best]["id"], 0
+    return inherited
