@@ -1,4 +1,7 @@
-"""Experiments on the eleven simulated vehicles. Every picture has fresh sensor noise."""
+"""Experiments on the eleven simulated vehicles. Every picture has fresh sensor noise.
+
+Where the crops are exact, the published protocol has no window search, and neither has the first row.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,16 +18,21 @@ from .result import Result, percent
 _STATES = np.linspace(0, 1, 10).tolist()  # thermal states 1 to 10
 
 
-def poses_left_out(fleet: Fleet, rounds: int = 14) -> Result:
+def poses_left_out(fleet: Fleet) -> Result:
     """Six poses at a time are left out of training, and are the test."""
     rng = np.random.default_rng(0)
     everything = fleet.shots(range(len(fleet.viewpoints)), WARM, [1], rng)
     order = rng.permutation(len(fleet.viewpoints))
-    outcomes: dict[str, list[tuple[str, bool]]] = {"irwatch": [], "as published": []}
-    for left_out in order[: 6 * rounds].reshape(-1, 6):
+    outcomes: dict[str, list[tuple[str, bool]]] = {
+        "irwatch": [],
+        "with window search": [],
+        "as published": [],
+    }
+    for left_out in order[: 6 * 14].reshape(-1, 6):
         training = [shot for shot in everything if shot.pose not in left_out]
         probes = fleet.shots(left_out, WARM, [1], rng)
-        ways = Recognizer(fleet.train(training, EDGES)), _plain(fleet, training)
+        model = fleet.train(training, EDGES)
+        ways = Recognizer(model, window_search=False), Recognizer(model), _plain(fleet, training)
         for found, recognizer in zip(outcomes.values(), ways, strict=True):
             found += [(shot.label, _match(recognizer, shot).best == shot.label) for shot in probes]
     cars = fleet.labels[:3]
@@ -97,7 +105,7 @@ def _lines_on_and_off(
 ) -> Result:
     model = fleet.train(training, RADIANCE, parts)
     ways = {
-        "nearest line": Recognizer(model, window_search=False),  # the crops are exact, as published
+        "nearest line": Recognizer(model, window_search=False),
         "with window search": Recognizer(model),
         "nearest neighbour": Recognizer(model, window_search=False, nearest_line=False),
     }
