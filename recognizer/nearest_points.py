@@ -13,8 +13,8 @@ def nearest_points(points: np.ndarray, queries: np.ndarray, count: int = 1) -> t
 
 
 def tree_wins(points: int, dimensions: int) -> bool:
-    """The crossover that the search experiment measures (docs/experiments.md)."""
-    return points >= 32 * dimensions
+    """The crossover that the experiment `tree_search` measures (docs/experiments.md)."""
+    return points >= 500 * dimensions**0.5
 
 
 def by_tree(points: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -34,6 +34,7 @@ TRIALS: dict[str, tuple[Callable[..., Result], ...]] = {
         vehicle_trials.whole_body_warming,
         vehicle_trials.engine_warming,
         vehicle_trials.two_parts,
+        vehicle_trials.heat_by_source,
         cost_trials.training_cost,
         cost_trials.tree_search,
     ),

@@ -1,4 +1,4 @@
-"""Experiments on the eleven simulated vehicles. Every picture has fresh sensor noise.
+"""Experiments on simulated vehicles. Every picture has fresh sensor noise.
 
 Where the crops are exact, the published protocol has no window search, and neither has the first row.
 """
@@ -12,6 +12,8 @@ from ...recognizer import Match, Recognizer
 from ...recognizer.interpolation import to_directions
 from ...recognizer.nearest_points import nearest_points
 from ..simulator.actor import HEAT_PARTS
+from ..simulator.catalogue import make_actor
+from ..simulator.training_views import training_views
 from .fleet import EDGES, PUBLISHED, RADIANCE, WARM, Fleet, Heat, Shot, only
 from .result import Result, percent
 
@@ -82,6 +84,32 @@ def two_parts(fleet: Fleet) -> Result:
     probes = fleet.shots(poses[::3], only(*parts), [0.5, 1], rng)
     return _lines_on_and_off(
         "Vehicles: two parts warm together", fleet, training, probes, parts, {"pose": 98}
+    )
+
+
+def heat_by_source(_: Fleet) -> Result:
+    """What the default model reads of fresh road vehicles of 32 px or more, in random weather and scenery."""
+    rng, recognizer = np.random.default_rng(1), Recognizer()
+    actors = [make_actor(kind, rng) for kind in ("car", "suv", "pickup", "van", "truck") * 30]
+    views = [view for actor in actors for view in training_views(actor, 16, rng) if max(view.box[2:]) >= 32]
+    sources = {
+        "radiometric": [(view, view.kelvin_per_level) for view in views if view.kelvin_per_level > 0],
+        "automatic gain": [(view, None) for view in views if not view.kelvin_per_level > 0],
+    }
+    rows: dict[str, Sequence[float]] = {}
+    for name, pairs in sources.items():
+        heats = [
+            recognizer.recognize(v.image, v.box, v.mask, kelvin_per_level=gain).heat for v, gain in pairs
+        ]
+        read, truth = np.array(heats, float), np.array([min(view.heat, 1) for view, _ in pairs])
+        shown = ~np.isnan(read)
+        rows[name] = [
+            percent(shown),
+            percent(abs(read - truth)[shown] <= 0.25),
+            percent(abs(np.median(truth) - truth) <= 0.25),
+        ]
+    return Result(
+        "Default model: heat", ["reported", "of those, within 0.25", "a fixed guess"], rows, unit="%"
     )
 
 
