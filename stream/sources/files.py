@@ -58,7 +58,9 @@ def find_files(spec: str) -> tuple[Path, ...]:
     if path.exists():
         return (path,)
     if not any(wildcard in spec for wildcard in "*?["):
-        raise InputError(f"{spec}: no such file or folder")
+        raise InputError(
+            f"{spec}: no such file or folder" + f"; for a camera, write usb:{spec}" * spec.isdigit()
+        )
     matches = [Path(match) for match in glob.glob(str(path), recursive=True)]
     files = [file for file in matches if file.is_file()]
     # Where a pattern catches pictures, whatever else it catches is a label file or the like.

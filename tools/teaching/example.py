@@ -23,6 +23,7 @@ class Example:
     heats: dict[str, float] = field(default_factory=dict)
     """By part, from 0 for cold to 1 for fully warm."""
     kelvin_per_level: float = math.nan
+    rendered: bool = False
 
 
 def surroundings(box: Box) -> tuple[tuple[slice, slice], Box]:

@@ -10,15 +10,16 @@ from ...recognizer import CLUTTER, Degradation, Model, Options, train
 from .example import Example
 
 # A tracker's boxes are further off than a person's.
-_AS_TRACKED = Degradation(budget=999, shift=0.08, scale=0.15)
-_LEAST_DIMENSIONS = 10
+_AS_TRACKED = Degradation(budget=999, shift=0.12, scale=0.22)
+# With fewer, a class taught on one site claims objects on others; with more, it learns only its own tracks.
+_DIMENSIONS = 16
+_NODES_A_TRACK = 3
 
 
 def teach(
     examples: Sequence[Example], base: Model | None, progress: Callable[[int, int], None] | None = None
 ) -> Model:
     """A model of the examples' classes, added to `base` if there is one."""
-    examples = _alike_in_masks(examples)
     parts = dict.fromkeys(part for example in examples for part in example.heats)
     return train(
         [example.image for example in examples],
@@ -36,26 +37,14 @@ def teach(
     )
 
 
-def _alike_in_masks(examples: Sequence[Example]) -> list[Example]:
-    """One view without a silhouette makes its class ignore them all, so a minority without is left out."""
-    masked = Counter(example.label for example in examples if example.mask is not None)
-    bare = Counter(example.label for example in examples if example.mask is None)
-    return [each for each in examples if each.mask is not None or bare[each.label] >= masked[each.label]]
-
-
 def _options(examples: Sequence[Example], base: Model | None) -> Options:
     if base is None:
         return Options(mirror=True)
-    # With as many dimensions as a class of hundreds, a class of three objects would learn just those three.
+    if all(example.rendered for example in examples):
+        return replace(base.options, degradation=Degradation())
     tracks = min(Counter(label for label, _ in {(each.label, each.track) for each in examples}).values())
-    dimensions = min(base.options.dimensions, _LEAST_DIMENSIONS + 2 * tracks)
-    return replace(
-        base.options,
-        dimensions=dimensions,
-        nodes=min(base.options.nodes, 3 * tracks),
-        degradation=_AS_TRACKED,
-        mirror=True,
-    )
+    nodes = min(base.options.nodes, _NODES_A_TRACK * tracks)
+    return replace(base.options, dimensions=_DIMENSIONS, nodes=nodes, degradation=_AS_TRACKED, mirror=True)
 
 
 def _categories(examples: Sequence[Example], base: Model | None) -> dict[str, str]:

@@ -21,4 +21,5 @@ def render_examples(actor: Actor, label: str, count: int) -> Iterator[Example]:
             pose=(view.azimuth, view.elevation),
             heats=view.parts if view.category == "vehicle" else {},
             kelvin_per_level=view.kelvin_per_level,
+            rendered=True,
         )
