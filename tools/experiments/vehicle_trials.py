@@ -14,6 +14,7 @@ from ...recognizer.nearest_points import nearest_points
 from ..simulator.actor import HEAT_PARTS
 from ..simulator.catalogue import make_actor
 from ..simulator.training_views import training_views
+from ..simulator.views import View
 from .fleet import EDGES, PUBLISHED, RADIANCE, WARM, Fleet, Heat, Shot, only
 from .result import Result, percent
 
@@ -92,7 +93,7 @@ def heat_by_source(_: Fleet) -> Result:
     rng, recognizer = np.random.default_rng(1), Recognizer()
     actors = [make_actor(kind, rng) for kind in ("car", "suv", "pickup", "van", "truck") * 30]
     views = [view for actor in actors for view in training_views(actor, 16, rng) if max(view.box[2:]) >= 32]
-    sources = {
+    sources: dict[str, list[tuple[View, float | None]]] = {
         "radiometric": [(view, view.kelvin_per_level) for view in views if view.kelvin_per_level > 0],
         "automatic gain": [(view, None) for view in views if not view.kelvin_per_level > 0],
     }
