@@ -3,6 +3,8 @@
 import json
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -52,17 +54,18 @@ def probe(
         return
     if snapshot and not cv2.haveImageWriter(snapshot.suffix):
         raise InputError(f"{snapshot}: unknown kind of picture; end the name in .png or .jpg")
-    # A camera that is offline is an error here, not something to try again.
-    logging.getLogger("irwatch.stream.sources.live").disabled = True
-    with open_source(
-        source,
-        security=Security(keys, trusted_network),
-        fps=fps,
-        raw=raw,
-        palette=palette,
-        username=username,
-        password=os.environ.get("IRWATCH_PASSWORD") if username else None,
-    ) as frames:
+    with (
+        _without_retry_notices(),
+        open_source(
+            source,
+            security=Security(keys, trusted_network),
+            fps=fps,
+            raw=raw,
+            palette=palette,
+            username=username,
+            password=os.environ.get("IRWATCH_PASSWORD") if username else None,
+        ) as frames,
+    ):
         if snapshot and frames.reads(snapshot):
             raise InputError(f"{snapshot} is part of the source; save the snapshot under another name")
         facts, first = survey(frames)
@@ -72,6 +75,17 @@ def probe(
         print(json.dumps(msgspec.to_builtins(facts)))
     else:
         print(facts.describe())
+
+
+@contextmanager
+def _without_retry_notices() -> Iterator[None]:
+    """A camera that is offline is an error here, not something to try again."""
+    logger = logging.getLogger("irwatch.stream.sources.live")
+    logger.disabled = True
+    try:
+        yield
+    finally:
+        logger.disabled = False
 
 
 def _list_cameras(as_json: bool) -> None:
