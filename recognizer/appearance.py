@@ -91,7 +91,7 @@ def describe(
         _orientation_channels(pixels, size, grid, appearance.orientations, work, out[start:])
         start += appearance.orientations * grid * grid
     if appearance.silhouette:
-        _block_means(silhouette, grid, np.int64(1), work[0], out[start:])
+        _block_means(silhouette, grid, np.int64(1), work[0], out[start:])  # type: ignore[arg-type]
 
 
 @kernel

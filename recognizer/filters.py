@@ -75,11 +75,9 @@ def pool_edges(patch: np.ndarray, silhouette: np.ndarray, work: np.ndarray) -> N
             )
             down[place, block] = sign * (below[x] - above[x])
             outline[place, block] = silhouette[y, x]
-    for place in range(16):
-        for block in range(_BLOCKS):
-            floor[place, block] = np.float32(_SPAN) * np.sqrt(
-                across[place, block] ** 2 + down[place, block] ** 2
-            )
+    for i in range(16):
+        for j in range(_BLOCKS):
+            floor[i, j] = np.float32(_SPAN) * np.sqrt(across[i, j] ** 2 + down[i, j] ** 2)
     for plane in range(_PLANES):
         angle = 2 * math.pi * plane / DIRECTIONS
         cos, sin, pools = np.float32(math.cos(angle)), np.float32(math.sin(angle)), work[1, plane * _STRIDE :]
@@ -132,7 +130,7 @@ def _pool(
     across: np.ndarray,
     down: np.ndarray,
     floor: np.ndarray,
-    mix: tuple[float, float, float],
+    mix: tuple[np.float32, np.float32, np.float32],
     scratch: np.ndarray,
     out: np.ndarray,
 ) -> None:
@@ -157,7 +155,7 @@ def _pool(
 
 
 @kernel
-def _polarity(patch: np.ndarray) -> float:
+def _polarity(patch: np.ndarray) -> np.float32:
     """The sign that makes the lower middle, where wheels and legs are, brighter than the whole."""
     whole = middle = np.float32(0)
     for y in range(SIZE):

@@ -47,8 +47,7 @@ def print_simulated(recognizer: Recognizer, sets: dict[str, list[Trip]]) -> None
     model, rows = recognizer.model, []
     answers = {name: [_recognize(recognizer, trip.glimpses) for trip in own] for name, own in sets.items()}
     for name, own in sets.items():
-        best = [int(found.scores.mean(axis=0).argmax()) for found in answers[name]]
-        categories = np.array([*model.categories, "none"])[best]
+        categories = np.array([_category(model, found.scores) for found in answers[name]])
         typed = [
             model.labels[found.scores[:, :-1].mean(axis=0).argmax()] == trip.label
             for found, trip in zip(answers[name], own, strict=True)
@@ -101,6 +100,14 @@ def measure_clip(recognizer: Recognizer, scenes: Iterable[Scene]) -> dict[str, l
         evidence = np.mean(history, axis=0)
         right["tracks"].append(categories[evidence.argmax()] == kind and logsumexp(evidence) > 0)
     return right
+
+
+def _category(model: Model, scores: np.ndarray) -> str:
+    """The likeliest over a trip, where the types of a category add up."""
+    categories = np.array([*model.categories, "none"])
+    return max(
+        sorted(set(categories)), key=lambda name: logsumexp(scores[:, categories == name], axis=1).mean()
+    )
 
 
 def _recognize(recognizer: Recognizer, glimpses: Sequence[Glimpse]) -> Matches:

@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...recognizer import CLUTTER, Appearance, Model, Options, likelihood
+from ...recognizer import CLUTTER, Appearance, Model, Options
+from ...recognizer import likelihood as term
+from ...recognizer.appearance import RAW
 from ...recognizer.background import fit_background
 from ...recognizer.calibration import Calibration
 from ...recognizer.manifold import Eigenspace, fit_eigenspace, lay_out
@@ -16,44 +18,54 @@ from ...recognizer.views import Samples, View
 from ..simulator.actor import HEAT_PARTS
 from ..simulator.catalogue import KINDS, make_actor
 from ..simulator.views import render_view
-from .examples import LABELS, MARGIN, SPACE_LABELS, scenery_windows, simulate, tabulate, with_mirror_images
+from .examples import (
+    FOUR_WHEELED,
+    LABELS,
+    MARGIN,
+    SPACE_LABELS,
+    scenery_windows,
+    simulate,
+    tabulate,
+    with_mirror_images,
+)
 from .learning import DIMENSIONS, NOISE, Learner
+from .thermometers import learn_thermometer
 
 STAGES = 9
-_STEPS = 16_000
+_STEPS = 20_000
 _ROUNDS = 6  # each ends with a search of new scenes for what is wrongly taken for an object
 _SCENES, _LOOKALIKES = 40, 4000  # in a round
 _MOST_VIEWS = 8000  # for one eigenspace's poses and lines
+_HEAT_VIEWS = 1600  # for each label's thermometer
+# Log odds. Seen end on, a rider is much like a walker, and walkers are the commoner.
+_RARITY = {"two-wheeler": 1.2}
 _SEARCH_GAIN = 0.7  # log odds that the best of several windows gains by chance
-_ROBUST_SHARE = (
-    0.25  # of the full score; the rest is the plain projection's, which the filters were learnt for
-)
+# Of the full score. The rest is the plain projection's, which the filters were learnt for.
+_ROBUST_SHARE = 0.25
 
 
-def build(share: float = 1.0, seed: int = 0, advance: Callable[[], object] = lambda: None) -> Model:
-    """`share` scales the views and the steps. `advance` is called after each of `STAGES`."""
+def build(seed: int, advance: Callable[[], object]) -> Model:
+    """`advance` is called after each of `STAGES`."""
     rng = np.random.default_rng(seed)
-    scenes, steps = math.ceil(_SCENES * share), math.ceil(_STEPS * share / (_ROUNDS + 2))
+    steps = _STEPS // (_ROUNDS + 2)
     with threadpool_limits(1):
-        table = tabulate(with_mirror_images(simulate(share, rng), rng))
-        learner = Learner(
-            table.joined(tabulate(scenery_windows(math.ceil(scenes / 3), rng))), (_ROUNDS + 2) * steps, rng
-        )
+        table = tabulate(with_mirror_images(simulate(1.0, rng), rng))
+        learner = Learner(table.joined(tabulate(scenery_windows(_SCENES // 3, rng))), _STEPS, rng)
         advance()
         for _ in range(_ROUNDS):
             learner.descend(steps)
-            learner.add_lookalikes(tabulate(scenery_windows(scenes, rng)), math.ceil(_LOOKALIKES * share))
+            learner.add_lookalikes(tabulate(scenery_windows(_SCENES, rng)), _LOOKALIKES)
             advance()
         learner.descend(2 * steps)
         advance()
         learner.settle(len(learner.table.space))
-        model = assemble(learner, rng)
+        model = assemble(learner, _HEAT_VIEWS, rng)
         advance()
     return model
 
 
-def assemble(learner: Learner, rng: np.random.Generator, **changes) -> Model:
-    """The learner's eigenspaces, with their poses, heat lines and portraits."""
+def assemble(learner: Learner, heat_views: int, rng: np.random.Generator) -> Model:
+    """The learner's eigenspaces, with their poses, heat lines, thermometers and portraits."""
     options = Options(
         Appearance.with_filters(learner.bank.weights(), MARGIN),
         dimensions=DIMENSIONS,
@@ -65,41 +77,42 @@ def assemble(learner: Learner, rng: np.random.Generator, **changes) -> Model:
         leaders=3,
         window_rounds=1,
     )
-    options = replace(options, **changes)
     some = learner.bank.features(rng.choice(learner.table.pools, 3000))
     background = fit_background(some, options.appearance.channels, NOISE, rng)
-    spaces = tuple(_eigenspace(learner, index, options, rng) for index in range(len(SPACE_LABELS)))
+    thermometers = {
+        kind: learn_thermometer(kind, heat_views, options.appearance, rng) for kind in FOUR_WHEELED
+    }
+    fitted = [_eigenspace(learner, index, options, rng) for index in range(len(SPACE_LABELS))]
+    spaces = tuple(replace(space, thermometer=thermometers.get(space.label)) for space in fitted)
     return Model(options, spaces, dict(KINDS.values()), background, _calibration(learner))
 
 
 def _calibration(learner: Learner) -> Calibration:
     weights = np.exp(learner.decision.log_weights)
-    plain = np.zeros((2, likelihood.PLAIN_TERMS), np.float32)
-    plain[
-        :, [likelihood.PLAIN_FIT, likelihood.PLAIN_DISTANCE, likelihood.PLAIN_VOLUME, likelihood.PLAIN_ASPECT]
-    ] = weights
-    full = np.pad(plain * (1 - _ROBUST_SHARE), ((0, 0), (0, likelihood.TERMS - likelihood.PLAIN_TERMS)))
-    full[:, [likelihood.FIT, likelihood.DISTANCE, likelihood.VOLUME, likelihood.ASPECT]] = (
-        weights * _ROBUST_SHARE
-    )
-    plain[:, likelihood.IS_OBJECT] = full[:, likelihood.IS_OBJECT] = learner.decision.object_bias
-    full[:, likelihood.IS_OBJECT] -= _SEARCH_GAIN
+    plain, full = (np.zeros((2, count), np.float32) for count in (term.PLAIN_TERMS, term.TERMS))
+    plain[:, [term.PLAIN_FIT, term.PLAIN_DISTANCE, term.PLAIN_VOLUME, term.PLAIN_ASPECT]] = weights
+    full[:, : term.PLAIN_TERMS] = plain * (1 - _ROBUST_SHARE)
+    full[:, [term.FIT, term.DISTANCE, term.VOLUME, term.ASPECT]] = weights * _ROBUST_SHARE
+    plain[:, term.IS_OBJECT] = full[:, term.IS_OBJECT] = learner.decision.object_bias
+    full[:, term.IS_OBJECT] -= _SEARCH_GAIN
     return Calibration(plain, full)
 
 
 def _eigenspace(learner: Learner, index: int, options: Options, rng: np.random.Generator) -> Eigenspace:
     label, subspace = LABELS[SPACE_LABELS[index]], learner.subspaces[index]
     own = learner.table.rows(rng.permutation(np.flatnonzero(learner.table.space == index))[:_MOST_VIEWS])
-    samples = Samples(learner.bank.features(own.pools), np.arange(len(own.space)), own.aspect, own.thumbnail)
+    unkept = np.empty(0)
+    samples = Samples(learner.bank.features(own.pools), np.arange(len(own.space)), own.aspect, unkept)
     heats = [
         {} if math.isnan(row[0]) else dict(zip(HEAT_PARTS, row, strict=True)) for row in own.heat.tolist()
     ]
-    unkept = np.empty(0)
     views = [
-        View(unkept, None, unkept, label, index, 0, *truth)
-        for truth in zip(own.pose.tolist(), heats, own.kelvin_per_level.tolist(), strict=True)
+        View(unkept, None, unkept, label, index, 0, pose, heat, math.nan)
+        for pose, heat in zip(own.pose.tolist(), heats, strict=True)
     ]
-    space = fit_eigenspace(views, samples, lay_out(views, samples, options, rng), subspace, options, rng)
+    # A non-linear appearance would be given a thermometer from these views, which are too spoilt for one.
+    bare = replace(options, appearance=Appearance(scaling=RAW, orientations=0))
+    space = fit_eigenspace(views, samples, lay_out(views, samples, bare, rng), subspace, bare, rng)
 
     # Keep the mean and the spread that the filters were learnt against, in the eigenspace's own coordinates.
     mean = subspace.mean + learner.decision.shifts[index] * subspace.noise
@@ -109,7 +122,7 @@ def _eigenspace(learner: Learner, index: int, options: Options, rng: np.random.G
         mean=mean,
         anchors=space.anchors + (space.mean - mean) / subspace.noise @ subspace.basis.T @ turn,
         spread=turn.T @ learner.spreads[index] @ turn,
-        log_prior=float(learner.decision.log_priors[index]),
+        log_prior=float(learner.decision.log_priors[index]) - _RARITY.get(label, 0),
         portraits=None if label == CLUTTER else _portraits(space, options.appearance),
     )
 

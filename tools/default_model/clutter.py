@@ -62,7 +62,10 @@ def text(_: Sequence[Actor], rng: np.random.Generator) -> Picture:
     """A burnt-in clock or caption, some of whose characters have just changed."""
     height = int(rng.integers(8, 26))
     characters = rng.choice(list(string.digits * 6 + ":::-/ " + string.ascii_uppercase), 12)
-    changed, font = rng.integers(1, 5), int(rng.choice([cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_DUPLEX]))
+    changed, font = (
+        int(rng.integers(1, 5)),
+        int(rng.choice([cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_DUPLEX])),
+    )
     shape = 3 * height, (changed + 3) * height
     stage = Stage.bare(random_background(shape, 0, None, rng), (0, 0, height, height))
     level, scale = rng.choice([-15, 15, 15]), cv2.getFontScaleFromHeight(font, height)
@@ -94,7 +97,7 @@ def misframed(box: Box, rng: np.random.Generator) -> Box:
         share, slip = rng.uniform(0.6, 1.3, 2), rng.uniform(-0.25, 0.25, 2)
         slip[rng.integers(2)] = rng.choice([-1, 1]) * rng.uniform(0.38, 0.6)
         corner = corner + size * ((1 - share) / 2 + slip)
-    x, y, width, height = *corner.tolist(), *np.maximum(size * share, 3).tolist()
+    x, y, width, height = np.append(corner, np.maximum(size * share, 3)).tolist()
     return x, y, width, height
 
 
@@ -103,14 +106,17 @@ def street(actors: Sequence[Actor], count: int, rng: np.random.Generator) -> tup
     stage = Stage.bare(place(rng).fine * np.float32(rng.uniform(0.5, 1.4)), (0, 0, 1, 1))
     camera, weather = Camera(WIDTH, HEIGHT, 45, rng.uniform(1.4, 3), 0), random_weather(rng)
     taken = []
-    for away in np.sort(rng.uniform(5, 22, rng.integers(0, 4)))[::-1]:
-        position, actor = (rng.uniform(-0.4, 0.4) * away, away), actors[rng.integers(len(actors))]
+    for away in np.sort(rng.uniform(5, 22, rng.integers(1, 5)))[::-1]:
+        position, actor = (rng.uniform(-0.4, 0.4) * away, away), actors[int(rng.integers(len(actors)))]
         if sprite := render(actor, camera, position, rng.uniform(0, 360), weather):
             stage.add(sprite, weather, rng, subject=False)
             taken.append(sprite.box)
     longer, aspect = np.exp(rng.uniform(np.log(24), np.log(300), count)), np.exp(rng.normal(0.35, 0.5, count))
     size = longer[:, None] * np.minimum(np.column_stack([aspect, 1 / aspect]), 1)
     centre = np.column_stack([rng.uniform(0, WIDTH, count), rng.normal(HORIZON + 20, 80, count)])
+    for start, (x, y, width, height) in enumerate(taken):  # parts of actors are the likeliest mistakes
+        near = centre[start::10]
+        near[:] = rng.uniform((x, y), (x + width, y + height), near.shape)
     windows = np.hstack([np.clip(centre - size / 2, 0, (WIDTH, HEIGHT) - size), size]).tolist()
     clear = [box for box in windows if all(min(overlap(box, own), overlap(own, box)) < 0.35 for own in taken)]
     return photograph(stage, rng)[0], clear
@@ -127,7 +133,7 @@ def several(actors: Sequence[Actor], rng: np.random.Generator) -> Picture:
     while (high - low).prod() < (1.55 if boxes else 2.3) * stage.box[2] * stage.box[3]:
         growth = rng.exponential(0.15, (2, 2)) * stage.box[2:]
         low, high = low - growth[0], high + growth[1]
-    x, y, width, height = *low.tolist(), *(high - low).tolist()
+    x, y, width, height = np.append(low, high - low).tolist()
     return *photograph(stage, rng)[:2], (x, y, width, height)
 
 
@@ -149,7 +155,7 @@ def _empty_stage(rng: np.random.Generator) -> Stage:
 def _blob(stage: Stage, rng: np.random.Generator) -> np.ndarray:
     """A random shape that about fills the stage's box."""
     height, width = stage.empty.shape
-    down, across = np.ogrid[-1.8 : 1.8 : height * 1j, -1.8 : 1.8 : width * 1j]  # type: ignore[misc]
+    down, across = np.ogrid[-1.8 : 1.8 : height * 1j, -1.8 : 1.8 : width * 1j]
     power = rng.uniform(1.5, 5)
     reach = (np.abs(down) ** power + np.abs(across + rng.normal(0, 0.3) * down) ** power) ** (1 / power)
     return (reach + rng.uniform(0.1, 0.4) * noise_piece((height, width), rng) < 0.95).astype(np.float32)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...recognizer import CLUTTER, Appearance, filters
 from ...recognizer.cropping import Surroundings, Window, look
-from ...recognizer.thermometer import SIDE, make_thumbnail
 from ..simulator.actor import HEAT_PARTS
 from ..simulator.catalogue import KINDS, make_actor
 from ..simulator.training_views import jittered, training_views
@@ -19,9 +18,22 @@ MARGIN = 0.15
 
 # Views of each kind at full size. They are also the classes' prior odds.
 _VIEWS = {
-    "car": 8000, "suv": 6000, "pickup": 4000, "van": 4000, "truck": 3000, "bus": 2500, "tractor": 2000,
-    "bicycle": 1200, "motorbike": 1400, "person": 11000,
-    "dog": 1100, "sheep": 1000, "cattle": 1000, "deer": 600, "small-animal": 1000,
+    "car": 9000,
+    "suv": 6000,
+    "pickup": 4000,
+    "van": 4000,
+    "truck": 3000,
+    "bus": 2500,
+    "tractor": 1800,
+    "crawler": 1200,
+    "bicycle": 1000,
+    "motorbike": 1400,
+    "person": 11000,
+    "dog": 1100,
+    "sheep": 1000,
+    "cattle": 1000,
+    "deer": 600,
+    "small-animal": 1800,
 }
 _CLUTTER_VIEWS = {
     clutter.stirring: 6000,
@@ -29,20 +41,22 @@ _CLUTTER_VIEWS = {
     clutter.leaves: 2000,
     clutter.text: 800,
     clutter.ghost: 3000,
-    clutter.several: 4500,
+    clutter.several: 7000,
 }
 _VIEWS_AN_ACTOR = 5
 _NO_HEAT = (math.nan,) * len(HEAT_PARTS)
 _ROAD_VEHICLES = ("car", "car", "car", "suv", "suv", "pickup", "van", "truck")
-_FOUR_WHEELED = ("car", "suv", "pickup", "van", "truck", "bus", "tractor")
+FOUR_WHEELED = ("car", "suv", "pickup", "van", "truck", "bus", "tractor")
+_BOXY = ("van", "truck", "bus", "tractor")
 LABELS = (*dict.fromkeys(label for label, _ in KINDS.values()), CLUTTER)
 NONE = LABELS.index(CLUTTER)
 # Labels that may be taken for each other at small cost share a number.
-CATEGORY_OF = np.array([0 if label in _FOUR_WHEELED else index for index, label in enumerate(LABELS)])
+CATEGORY_OF = np.array([0 if label in FOUR_WHEELED else index for index, label in enumerate(LABELS)])
 
 # A label has an eigenspace for each way that it can look: see `_variant`.
-_VARIANTS = dict.fromkeys(_FOUR_WHEELED, 2) | {"two-wheeler": 2, "person": 2, "animal": 2, CLUTTER: 6}
+_VARIANTS = dict.fromkeys(LABELS, 2) | {"car": 3, "suv": 3, CLUTTER: 6}
 SPACE_LABELS = np.repeat(np.arange(len(LABELS)), [_VARIANTS[label] for label in LABELS])
+_FIRST_SPACE = dict(zip(LABELS, np.searchsorted(SPACE_LABELS, range(len(LABELS))).tolist(), strict=True))
 
 
 class Example(NamedTuple):
@@ -54,7 +68,6 @@ class Example(NamedTuple):
     label: str = CLUTTER
     pose: tuple[float, float] = (math.nan, math.nan)
     heat: tuple[float, ...] = _NO_HEAT
-    kelvin_per_level: float = math.nan
     resembles: str = CLUTTER  # the label of what a badly framed box lies on
     plain: bool = True  # whether it could be told with no silhouette
 
@@ -79,8 +92,6 @@ class Table(NamedTuple):
     masked: np.ndarray
     pose: np.ndarray
     heat: np.ndarray
-    thumbnail: np.ndarray
-    kelvin_per_level: np.ndarray
 
     def rows(self, index: np.ndarray) -> "Table":
         return Table(*(column[index] for column in self))
@@ -96,20 +107,20 @@ def simulate(share: float, rng: np.random.Generator) -> Iterator[Example]:
     for kind, count in _VIEWS.items():
         label, category = KINDS[kind]
         for _ in range(math.ceil(count * share / _VIEWS_AN_ACTOR)):
-            neighbours = traffic if label in _FOUR_WHEELED else () if category == "animal" else walkers
+            neighbours = traffic if label in FOUR_WHEELED else () if category == "animal" else walkers
             for view in training_views(make_actor(kind, rng), _VIEWS_AN_ACTOR, rng, neighbours):
                 mask = view.mask.view(np.uint8)
-                heat = tuple(view.parts.values()) if label in _FOUR_WHEELED else _NO_HEAT
-                pose, gain = (view.azimuth, view.elevation), view.kelvin_per_level
-                yield Example(view.image, mask, view.box, label, pose, heat, gain, plain=_plain(view, rng))
+                heat = tuple(view.parts.values()) if label in FOUR_WHEELED else _NO_HEAT
+                pose = view.azimuth, view.elevation
+                yield Example(view.image, mask, view.box, label, pose, heat, plain=_plain(view, rng))
                 if rng.random() < 0.3:
                     yield Example(view.image, mask, clutter.misframed(view.box, rng), resembles=label)
     for make, count in _CLUTTER_VIEWS.items():
         for index in range(math.ceil(count * share)):
-            actors = traffic if index % 2 else walkers
+            actors = walkers if index % 5 < 3 else traffic
             image, mask, box = make(actors, rng)
             resembles = actors[0].label if make is clutter.several else CLUTTER
-            yield Example(image, mask.view(np.uint8), box, resembles=resembles)
+            yield Example(image, mask.view(np.uint8), box, resembles=resembles, plain=rng.random() < 0.6)
 
 
 def with_mirror_images(examples: Iterable[Example], rng: np.random.Generator) -> Iterator[Example]:
@@ -139,28 +150,24 @@ def tabulate(examples: Iterable[Example]) -> Table:
         aspect = math.log(example.box[2] / example.box[3])
         space = _FIRST_SPACE[example.label] + _variant(example, aspect)
         described = (pools * 255 + 0.5).astype(np.uint8, order="C"), space, np.float32(aspect)
-        thumbnail = np.empty(SIDE * SIDE, np.float32)
-        make_thumbnail(window.patches[0], thumbnail)
         kind = LABELS.index(example.resembles), example.plain, example.mask is not None
-        rows.append((*described, *kind, example.pose, example.heat, thumbnail, example.kelvin_per_level))
+        rows.append((*described, *kind, example.pose, example.heat))
     return Table(*map(np.array, zip(*rows, strict=True)))
 
 
-_FIRST_SPACE = dict(zip(LABELS, np.searchsorted(SPACE_LABELS, range(len(LABELS))).tolist(), strict=True))
-
-
 def _plain(view: View, rng: np.random.Generator) -> bool:
-    """With no silhouette, what is tiny, half hidden or seen from above has too many doubles in scenery."""
+    """With no silhouette, what is tiny, half hidden, boxy or seen from above has many doubles in scenery."""
     width, height = view.box[2:]
-    shown = view.coverage.sum() / (width * height) > (0.5 if view.label in _FOUR_WHEELED else 0.2)
+    shown = view.coverage.sum() / (width * height) > (0.5 if view.label in FOUR_WHEELED else 0.2)
     chance = np.interp(max(width, height), (20, 36), (0.1, 1)) * np.interp(view.elevation, (15, 45), (1, 0.3))
-    return bool(rng.random() < chance * (1 if shown else 0.3))
+    return bool(rng.random() < chance * (1 if shown else 0.3) * (0.6 if view.label in _BOXY else 1))
 
 
 def _variant(example: Example, aspect: float) -> int:
     azimuth = example.pose[0]
-    if example.label in _FOUR_WHEELED:
-        return int(azimuth % 180 < 90)  # which way it slants
+    if example.label in FOUR_WHEELED:
+        end_on = _VARIANTS[example.label] == 3 and abs(math.sin(math.radians(azimuth))) < 0.3
+        return 2 if end_on else int(azimuth % 180 < 90)  # which way it slants
     if example.label == "person":
         return int(aspect > -0.75)
     if example.label != CLUTTER:

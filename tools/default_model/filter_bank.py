@@ -56,13 +56,13 @@ class FilterBank(NamedTuple):
         edges = (edges - _LEVEL) * _GAIN
         blocks = sliding_window_view(edges, (3, 3 * DIRECTIONS), (1, 2))[:, :, ::DIRECTIONS].reshape(
             -1, INPUTS
-        )  # type: ignore[call-overload]
+        )
         responses = (blocks @ self.filters.T).reshape(-1, CELLS * FILTERS)
         responses -= self.thresholds.T.ravel()
         responses = np.maximum(responses, 0, out=responses).reshape(-1, FILTERS)
         silhouettes = np.ones((len(blocks), 10), np.float32)
         shape = pools[..., DIRECTIONS] / np.float32(255)
-        silhouettes[:, :9] = sliding_window_view(shape, (3, 3), (1, 2)).reshape(-1, 9)  # type: ignore[call-overload]
+        silhouettes[:, :9] = sliding_window_view(shape, (3, 3), (1, 2)).reshape(-1, 9)
         channels = self.mixing @ responses.T
         channels[IMAGE_CHANNELS:] = np.maximum(channels[IMAGE_CHANNELS:] + self.outline @ silhouettes.T, 0)
         features = channels.reshape(CHANNELS, -1, CELLS).transpose(1, 0, 2).reshape(len(pools), -1)

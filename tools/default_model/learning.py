@@ -118,7 +118,7 @@ class Learner:
     def _targets(self, rows: np.ndarray) -> np.ndarray:
         """Pose and heat, which are read inside an eigenspace and so must show there. NaN where unknown."""
         azimuth = np.radians(self.table.pose[rows, :1])
-        waves = [wave(times * azimuth) for times in (1, 2) for wave in (np.cos, np.sin)]
+        waves = [1.5 * wave(times * azimuth) for times in (1, 2) for wave in (np.cos, np.sin)]
         return np.hstack([*waves, self.table.heat[rows]])
 
     def _score(
@@ -138,7 +138,7 @@ class Learner:
         by_feature, slopes = [], Decision(*map(np.zeros_like, self.decision))
         for masked, (rows, features) in enumerate(zip(batch, np.split(done.features, 2), strict=True)):
             scores, values, terms = self._score(features, self.table.aspect[rows], masked)
-            by_score, by_point = self._surprise(scores, rows), np.zeros_like(terms.points)
+            by_score, by_point = self._surprise(scores, rows, masked), np.zeros_like(terms.points)
             if masked:
                 own = np.arange(len(rows)), self.table.space[rows]
                 readout = self._readouts[own[1]]
@@ -158,7 +158,7 @@ class Learner:
             slopes.object_bias[masked] = by_score[:, SPACE_LABELS != NONE].sum()
         return [*self.bank.backward(done, np.vstack(by_feature)), *slopes]
 
-    def _surprise(self, scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def _surprise(self, scores: np.ndarray, rows: np.ndarray, masked: int) -> np.ndarray:
         """The slope along the scores of the cross-entropy of the label, plus that of the category."""
         label, resembles = SPACE_LABELS[self.table.space[rows], None], self.table.resembles[rows, None]
 
@@ -169,6 +169,9 @@ class Learner:
         wanted = (among(label == SPACE_LABELS) + among(CATEGORY_OF[label] == categories)) / 2
         wanted += _RESEMBLANCE * (resembles != NONE) * (among(CATEGORY_OF[resembles] == categories) - wanted)
         slope = (softmax(scores, axis=1) - wanted).astype(np.float32)
+        # Were it an object, it should be of the right category: a group of people is no vehicle.
+        mistaken = among(SPACE_LABELS != NONE) - among(CATEGORY_OF[resembles] == categories)
+        slope += 0.4 * masked * (resembles != NONE) * mistaken
         slope[np.abs(slope) < 1e-6] = 0  # denormal numbers would slow every product that follows
         return 2 * slope
 

@@ -137,7 +137,7 @@ def _varied(table: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return rng.lognormal(0, sigma, (len(table), columns))
 
     table = table.copy()
-    table[:, :1] = np.maximum(1 - (1 - table[:, :1]) * spread(0.3), 0.1)
+    table[:, :1] = np.maximum(1 - (1 - table[:, :1]) * spread(0.4), 0.1)
     table[:, _SUN : _SUN + 1] *= spread(0.3) * rng.lognormal(-0.1, 0.3)
     table[:, _SKIN : _SKIN + 1] **= spread(0.4)
     table[:, _HEAT:] *= spread(0.25, len(HEAT_PARTS))

@@ -29,14 +29,14 @@ SPECIES = {
     "sheep": Species((0.62, 0.85), 1.0, 0.3, 0.04, 0.3, 0.3, 0.15, "wool", (-45, 50)),
     "cattle": Species((1.25, 1.5), 1.1, 0.28, 0.052, 0.3, 0.34, 0.55, "hide", (-45, 30)),
     "deer": Species((0.8, 1.2), 0.85, 0.19, 0.03, 0.42, 0.26, 0.1, "fur", (-30, 80)),
-    "small-animal": Species((0.16, 0.32), 1.35, 0.35, 0.08, 0.22, 0.45, 1.0, "fur", (-20, 30)),
+    "small-animal": Species((0.16, 0.32), 1.45, 0.39, 0.08, 0.22, 0.45, 0.9, "pelt", (-40, 25)),
 }
 
 
 def animal(species: Species, vary: Variation) -> Design:
     height = vary(*species.shoulder_m)
     half, girth = height * species.body * vary(0.44, 0.56), height * species.girth * vary(0.85, 1.15)
-    spine, arch = height - girth, girth * vary(-0.1, 0.3)
+    spine, arch = height - girth, girth * vary(-0.1, 0.35)
     trunk = [
         (-half, 0, spine),
         (-half * 0.55, 0, spine + arch),

@@ -147,6 +147,10 @@ def light_vehicle(
         ),
         box((axles[1], axles[0] + 0.3), (-half * 0.5, half * 0.5), (body.clearance - 0.05, 0.4), "underside"),
     ]
+    if vary.chance(0.6):
+        across = pipe_y * vary(-1, 0.2), pipe_y
+        silencer = [(0.45 - nose, y, body.clearance + 0.04) for y in across]
+        shapes.append(tube(silencer, vary(0.07, 0.1), vary.pick(["underside", "exhaust"])))
     for share in body.pillars[:1] if panelled else (0.02, body.pillars[0], 0.9):
         x = nose - body.bonnet - 0.3 - share * (body.length - body.bonnet - body.boot - 0.9)
         low = body.wheel_radius * 2.2 if min(abs(x - axle) for axle in axles) < 0.4 else body.clearance + 0.12
@@ -179,7 +183,7 @@ def _lower_body(body: Proportions, vary: Variation) -> Shape:
     storeys += [(0.5, 0.03, 0.02, 1), (vary(0.6, 0.7), 0.04, 0.03, 1), (0.88, 0.05, 0.09, 0.985)]
     storeys += [(1, vary(0.07, 0.14), vary(0.16, 0.3), 0.93)]
     levels = [
-        (body.clearance + up * rise, tail - nose, nose - back, half * wide)
+        (body.clearance + up * rise, tail - nose, nose - back, half * wide * vary(0.985, 1))
         for up, tail, back, wide in storeys
     ]
     trim, bumper = vary.pick(["plastic", "paint"]), vary.pick(["paint", "paint", "plastic", "metal"])
@@ -201,9 +205,10 @@ def _lower_body(body: Proportions, vary: Variation) -> Shape:
 
 def _cabin(body: Proportions, vary: Variation, window_top: float, panelled: bool) -> Shape:
     rear, front = body.boot - body.length / 2 + 0.06, body.length / 2 - body.bonnet + 0.08
-    sill, roof, lean = body.waist - 0.04, body.height - 0.045, vary(0.1, 0.19)
+    sill, roof, lean = body.waist - 0.04, body.height - 0.045, vary(0.1, 0.22)
     levels = []
-    for z in (sill, body.waist + 0.05, (body.waist + window_top) / 2, window_top, roof):
+    low = body.waist + vary(0.02, 0.08)
+    for z in (sill, low, low + 0.03, (low + window_top) / 2, window_top - 0.03, window_top, roof):
         share = (z - sill) / (roof - sill)
         share = 0.75 * share + 0.25 * share**3
         half = body.width / 2 * (0.93 - lean * share)
@@ -212,7 +217,13 @@ def _cabin(body: Proportions, vary: Variation, window_top: float, panelled: bool
     windows = Band("glass", pillar=post)
     if panelled:
         windows = Band("paint", "glass", vary.pick(["paint", "glass"]))
-    bands = [Band("paint", "plastic"), windows, windows, Band("paint")]
+    frame = Band("paint" if panelled else vary.pick(["seam", "plastic", "paint", "metal"]))
+    bands = [Band("paint", "plastic"), frame, windows, windows, frame, Band("paint")]
     return hull(
-        levels, bands, crown=0.045, bow=vary(0.06, 0.16), corner=vary(0.08, 0.16), pillars=body.pillars
+        levels,
+        bands,
+        crown=vary(0.03, 0.06),
+        bow=vary(0.06, 0.16),
+        corner=vary(0.08, 0.16),
+        pillars=body.pillars,
     )

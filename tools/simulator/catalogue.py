@@ -20,6 +20,7 @@ _DESIGNS: dict[str, tuple[Callable[[Variation], Design], str, str]] = {
     "truck": (heavy_vehicles.truck, "truck", "vehicle"),
     "bus": (heavy_vehicles.bus, "bus", "vehicle"),
     "tractor": (heavy_vehicles.tractor, "tractor", "vehicle"),
+    "crawler": (heavy_vehicles.crawler, "tractor", "vehicle"),
     "bicycle": (people.bicycle, "two-wheeler", "vehicle"),
     "motorbike": (people.motorbike, "two-wheeler", "vehicle"),
     "person": (people.person, "person", "person"),

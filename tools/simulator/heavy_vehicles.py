@@ -1,10 +1,10 @@
-"""Trucks, buses and tractors."""
+"""Trucks, buses, tractors and tracked vehicles."""
 
 import numpy as np
 
 from .actor import Design, HotSpot
 from .cars import running_gear
-from .shapes import Band, Shape, both_sides, box, hull, tube, wheel
+from .shapes import Band, Shape, both_sides, box, hull, loft, tube, wheel
 from .variation import Variation
 
 
@@ -136,3 +136,35 @@ def tractor(vary: Variation) -> Design:
             tube([(cab[0], -0.5, height - 0.2), (cab[0], 0.5, height - 0.2)], 0.04, "paint"),
         ]
     return Design(shapes, [HotSpot("engine", (nose - 0.9, 0, hood_top - 0.4), 0.8, 14)])
+
+
+def crawler(vary: Variation) -> Design:
+    """A bulldozer, digger or armoured vehicle: a hull and a cab or turret on tracks."""
+    nose, half, track = vary(1.8, 3.6), vary(1.1, 2.0), vary(0.7, 1.3)
+    deck, tread, overhang = track + vary(0.2, 0.8), vary(0.4, 0.8), vary(0.1, 0.7)
+    belt = [(overhang - nose, 0), (-nose, track * 0.6), (0.2 - nose, track)]
+    belt += [(-x, z) for x, z in belt[::-1]]
+    sides = (half - tread, 0), (half - tread, 1), (half, 1), (half, 0.75), (half, 0)
+    middle = np.array([0, 0, track / 2])
+    rings = np.array([[(x, y, z) for x, z in belt] for y, _ in sides]) - middle
+    rings[..., ::2] *= np.array([share for _, share in sides])[:, None, None]
+    body = [
+        (0.4, 0.3 - nose, nose - 0.3, half - tread),
+        (track, 0.1 - nose, nose - 0.1, half - vary(0, tread)),
+    ]
+    body.append((deck, 0.4 - nose, nose - vary(0.2, 1.2), half - tread))
+    x, reach, top = vary(-0.4, 0.2) * nose, vary(0.7, 1.5), deck + vary(0.6, 1.5)
+    cab = [
+        (z, x - reach * wide, x + reach * wide, (half - tread) * wide)
+        for z, wide in ((deck, 1), (top, vary(0.6, 1)))
+    ]
+    shapes = [
+        *both_sides(loft(rings + middle, ["tyre", "tyre", "tyre", vary.pick(["rim", "tyre", "matt"])])),
+        hull(body, [Band("matt"), Band("matt", vary.pick(["grille", "matt"]))], bow=0.03, corner=0.08),
+        hull(cab, [Band(vary.pick(["glass", "matt", "matt"]), pillar="matt")], bow=0.1, corner=0.15),
+    ]
+    if vary.chance(0.7):
+        start = (deck + top) / 2
+        boom = [(x, 0, start), (nose + vary(-0.5, 2.2), 0, start + vary.pick([0.1, vary(0, 1.5)]))]
+        shapes.append(tube(boom, vary(0.08, 0.2), "matt"))
+    return Design(shapes, [HotSpot("engine", (vary.pick([0.6, -0.6]) * nose, 0, track), 1.2, 14)])

@@ -109,7 +109,13 @@ def bicycle(vary: Variation) -> Design:
         (radius - tyre, -tyre),
         (radius, 0),
     ]
-    bars = [(saddle, crank), (crank, head), (head, (-0.2, 0, 0.78)), (rear, crank), (rear, (-0.2, 0, 0.78))]
+    bars: list[tuple[Point, Point]] = [
+        (saddle, crank),
+        (crank, head),
+        (head, (-0.2, 0, 0.78)),
+        (rear, crank),
+        (rear, (-0.2, 0, 0.78)),
+    ]
     bars += [(front, (head[0] - 0.04, 0, bar)), ((head[0], -0.28, bar), (head[0], 0.28, bar))]
     shapes = [lathe(hub, section, "cycle-tyre") for hub in (front, rear)]
     shapes += [tube(ends, 0.02, "paint", sides=4) for ends in bars]

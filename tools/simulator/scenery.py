@@ -155,9 +155,9 @@ def _branch(
 
 
 def _bush(picture: np.ndarray, rng: np.random.Generator) -> None:
-    height, width = rng.integers(14, 70), rng.integers(20, 160)
+    height, width = int(rng.integers(14, 70)), int(rng.integers(20, 160))
     x, y = rng.integers(WIDTH - width), HORIZON + rng.integers(0, 90) - height
-    up, across = np.ogrid[1 : -0.4 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    up, across = np.ogrid[1 : -0.4 : height * 1j, -1 : 1 : width * 1j]
     leaves = smooth_noise((height, width), rng.uniform(3, 9), rng)
     cover = np.clip(6 * (0.8 - np.hypot(up, across) + 0.12 * leaves), 0, 1)
     behind = picture[y : y + height, x : x + width]
@@ -183,11 +183,14 @@ def _pole(picture: np.ndarray, rng: np.random.Generator) -> None:
 def _fence(picture: np.ndarray, rng: np.random.Generator) -> None:
     ends = np.column_stack([rng.uniform(-100, WIDTH + 100, 2), HORIZON + rng.uniform(5, 110, 2)])
     heights, kelvin = (ends[:, 1] - HORIZON + 20) * rng.uniform(0.3, 0.9), rng.normal(0, 3)
-    posts = rng.integers(5, 40)
-    for (x, y), height in zip(np.linspace(*ends, posts), np.linspace(*heights, posts), strict=True):
+    posts = int(rng.integers(5, 40))
+    for (x, y), height in zip(
+        np.linspace(ends[0], ends[1], posts), np.linspace(heights[0], heights[1], posts), strict=True
+    ):
         _line(picture, (x, y), (x, y - height), kelvin, height / 14)
     for share in np.linspace(1, 0.3, rng.integers(1, 4)):
-        _line(picture, *((x, y - share * h) for (x, y), h in zip(ends, heights, strict=True)), kelvin, 2)
+        start, end = ends - np.outer(share * heights, (0, 1))
+        _line(picture, tuple(start), tuple(end), kelvin, 2)
 
 
 def _kerb(picture: np.ndarray, rng: np.random.Generator) -> None:
@@ -209,7 +212,7 @@ def _oddment(picture: np.ndarray, rng: np.random.Generator) -> None:
     for _ in range(rng.integers(1, 4)):
         if rng.random() < 0.3:
             oval = (tuple(centre), tuple(2 * size), rng.normal(0, 15))
-            cv2.ellipse(picture, oval, (rng.normal(0, 4),), -1)  # type: ignore[call-overload]
+            cv2.ellipse(picture, oval, (rng.normal(0, 4),), -1)
         else:
             corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) + rng.normal(
                 0, rng.choice([0.02, 0.3]), (4, 2)

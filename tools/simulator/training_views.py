@@ -41,7 +41,7 @@ class Stage:
         per_kelvin = environment.radiance_per_kelvin
         kelvin = (sprite.radiance - environment.ground_radiance) / per_kelvin
         # Real surfaces have more on them than the shapes do: trim, folds, dirt, mirrored houses and trees.
-        kelvin += np.float32(rng.exponential(0.6)) * noise_piece(kelvin.shape, rng)
+        kelvin += np.float32(rng.exponential(0.7)) * noise_piece(kelvin.shape, rng)
         glow = sprite.glow / per_kelvin
         if rng.random() < 0.35:
             glow += _footprint(sprite) * np.float32(rng.uniform(-8 * environment.sun, 4))
@@ -70,7 +70,7 @@ def training_views(
     """
     for _ in range(count):
         azimuth, elevation = random_pose(rng)
-        heat = _random_heat(rng)
+        heat = random_heat(rng)
         crowd = neighbours or [actor]
         company = [crowd[i] for i in rng.integers(len(crowd), size=rng.choice([0, 0, 0, 0, 1, 1, 2]))]
         stage, _ = set_stage(actor, azimuth, elevation, heat, company, rng)
@@ -95,8 +95,9 @@ def training_views(
 
 
 def random_pose(rng: np.random.Generator) -> tuple[float, float]:
-    """Azimuth and elevation. Most cameras look along the ground rather than down on it."""
-    return rng.uniform(0, 360), 60 * rng.random() ** 2.5
+    """Azimuth and elevation. Most cameras look level rather than down, and along or across a road."""
+    azimuth = rng.uniform(0, 360) if rng.random() < 0.7 else 90 * rng.integers(4) + rng.normal(0, 10)
+    return azimuth % 360, 60 * rng.random() ** 2.7
 
 
 def random_size(rng: np.random.Generator) -> float:
@@ -109,7 +110,7 @@ def random_background(
 ) -> np.ndarray:
     piece = scenery(int(rng.integers(PLACES))).cut(shape, foot_row, elevation, rng)
     ground = piece[min(int(foot_row), shape[0] - 1)].mean()
-    return (piece - ground * np.float32(0.8)) * np.float32(math.exp(rng.uniform(-1.6, 0.4)))
+    return (piece - ground * np.float32(0.8)) * np.float32(math.exp(rng.uniform(-1.5, 0.7)))
 
 
 def set_stage(
@@ -161,7 +162,7 @@ def photograph(stage: Stage, rng: np.random.Generator) -> tuple[np.ndarray, np.n
     enhanced = rng.random() < 0.6
     if enhanced:
         # Cameras raise local contrast, which puts halos round edges, and squeeze the extremes.
-        pair += np.float32(rng.uniform(0, 1.5)) * (pair - blur(pair, rng.uniform(1, 3)))
+        pair += np.float32(rng.uniform(0, 2.2)) * (pair - blur(pair, rng.uniform(1, 3)))
         knee = np.float32(rng.uniform(3, 14))
         pair = knee * np.tanh((pair - np.float32(rng.uniform(0, 1)) * pair[..., 0].mean()) / knee)
     noise = math.exp(rng.uniform(-3, -0.9))
@@ -211,7 +212,7 @@ def random_weather(rng: np.random.Generator) -> Environment:
     )
 
 
-def _random_heat(rng: np.random.Generator) -> np.ndarray:
+def random_heat(rng: np.random.Generator) -> np.ndarray:
     """Most vehicles that move are warm, and their parts warm together."""
     level = rng.uniform(0.7, 1.1) if rng.random() < 0.5 else rng.uniform(0, 1)
     return np.clip(level + rng.normal(0, 0.22, len(HEAT_PARTS)), 0, 1.3)
@@ -240,12 +241,13 @@ def _obstruct(stage: Stage, rng: np.random.Generator) -> None:
     across, down = (columns - x) / width, (rows - y) / height
     ragged = noise_piece(stage.picture.shape, rng)
     inside = [
-        (rng.uniform(0.01, 0.15) - np.abs(across - rng.random())) * width + 0 * down,
+        (rng.uniform(0.01, 0.19) - np.abs(across - rng.random())) * width + 0 * down,
         (down - rng.uniform(0.5, 0.95) + rng.uniform(0, 0.05) * ragged) * height,
         (np.abs(across - rng.choice([-1, 2])) < rng.uniform(1.1, 1.35)) + 0 * down - 0.5,
         3 * (ragged - rng.uniform(0.4, 1.2)),
     ][rng.integers(4)]
-    stage.hide(np.clip(inside + 0.5, 0, 1), rng.normal(-1, 3) + rng.uniform(0, 1) * ragged)
+    own = rng.normal(-1, 3) + rng.uniform(0, 1) * ragged
+    stage.hide(np.clip(inside + 0.5, 0, 1), own if rng.random() < 0.6 else stage.empty.copy())
 
 
 def jittered(box: Box, rng: np.random.Generator, amount: float = 1.0) -> Box:
@@ -272,7 +274,7 @@ def _found_box(stage: Stage, mask: np.ndarray, rng: np.random.Generator) -> Box:
 def _cut_by_frame(view: View, rng: np.random.Generator) -> View:
     """The view with nearly up to half of the object beyond the picture's left, right or bottom edge."""
     x, y, width, height = view.box
-    kept, side = rng.uniform(0.55, 1), rng.integers(3)
+    kept, side = rng.uniform(0.55, 1), int(rng.integers(3))
     if view.category == "person":  # head and shoulders are enough to go by
         kept, side = rng.uniform(0.35, 1), 2
     left = round(x + width * (1 - kept)) if side == 0 else 0

@@ -20,4 +20,4 @@ class Variation:
 
     def pick(self, options: Sequence[Option]) -> Option:
         """The first option is the typical one."""
-        return options[0 if self._rng is None else self._rng.integers(len(options))]
+        return options[0 if self._rng is None else int(self._rng.integers(len(options)))]

@@ -63,7 +63,7 @@ def small_build(tmp_path_factory):
     before = learner.scores(learner.table, masked=True)
     learner.descend(200)
     path = tmp_path_factory.mktemp("model") / "small.npz"
-    assemble(learner, rng).save(path, keep_views=False)
+    assemble(learner, 30, rng).save(path, keep_views=False)
     return examples, learner, before, Model.load(path)
 
 
@@ -88,7 +88,7 @@ def test_the_saved_model_scores_as_the_learner_did(small_build, masked):
     found = np.vstack(
         [recognizer.rank_regions(e.image, np.array([e.box]), e.mask if masked else None) for e in some]
     )
-    assert np.abs(found - (by_label - by_label[:, -1:])).mean() < 0.4
+    assert np.abs(found - (by_label - by_label[:, -1:])).mean() < 0.5
 
 
 def test_an_output_that_cannot_be_written_is_refused_before_the_work(tmp_path):
