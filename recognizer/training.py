@@ -27,7 +27,6 @@ _MOST_HELD_OUT = 600
 _FEWEST_HELD_OUT = 40  # made up with degraded copies
 _BACKGROUND_VIEWS = 300
 _LEAD_VIEWS = 100
-_WINNING_SHARE = 0.7
 
 
 def train(
@@ -173,7 +172,7 @@ def _usual_prior(model: Model, label: str) -> float:
 
 
 def _head_start(trial: Recognizer, base: Model, kept: Sequence[View], held_out: Sequence[View]) -> float:
-    """The extra log prior that lets a new class win on most of its held-out views.
+    """The extra log prior that lets a new class win on half of its held-out views.
 
     A few tracks make a narrow eigenspace, which on other tracks loses to the base's broad ones. Only that
     loss is made up, so a class that merely resembles a known one gets no advantage over it.
@@ -189,9 +188,7 @@ def _head_start(trial: Recognizer, base: Model, kept: Sequence[View], held_out: 
         )
         return [matches.scores[0, index] - matches.scores[0, rivals].max() for matches in found]
 
-    unseen = leads(held_out)
-    wanted, lost = -np.quantile(unseen, 1 - _WINNING_SHARE), np.median(leads(kept)) - np.median(unseen)
-    return max(0.0, float(min(wanted, lost)))
+    return max(0.0, float(min(np.median(leads(kept)), 0.0) - np.median(leads(held_out))))
 
 
 def _calibrate(model: Model, probes: Sequence[View]) -> Calibration:
