@@ -49,7 +49,7 @@ class Camera:
         x, y, z = np.tensordot(self.axes.T, np.broadcast_arrays(right, down, self.focal_px), 1)
         if np.any(z >= 0):
             raise InputError(
-                f"row {np.min(np.asarray(row)):g} is above the horizon, which is at row {self.horizon_row:.0f}: "
+                f"row {np.min(np.asarray(row)):g} is above the horizon, at row {self.horizon_row:.0f}: "
                 "choose a lower point, or tilt the camera further down"
             )
         return x * self.height_m / -z, y * self.height_m / -z
