@@ -95,7 +95,7 @@ def teach(
 
     def fitted(start: Model, view_sets: Sequence[Sequence[View]], priors: Sequence[float]) -> Model:
         spaces = []
-        floor = start.background.floor * np.float32(options.noise / start.options.noise)
+        floor = _noise_floor(start) * np.float32(options.noise / start.options.noise)
         for space, prior in zip(_fit_classes(view_sets, options, floor, rng), priors, strict=True):
             spaces.append(replace(space, log_prior=prior))
             step()
@@ -141,7 +141,6 @@ def _fit_classes(
     classes: Sequence[Sequence[View]], options: Options, floor: np.ndarray, rng: np.random.Generator
 ) -> Iterator[Eigenspace]:
     look = options.appearance
-    floor = np.repeat(floor, look.grid**2)
     for batch in [classes] if options.universal else [[views] for views in classes]:
         samples = [sample_views(views, look, options.degradation, rng) for views in batch]
         layouts = [lay_out(*pair, options, rng) for pair in zip(batch, samples, strict=True)]
@@ -165,6 +164,12 @@ def _probes(views: Sequence[View], degradation: Degradation, rng: np.random.Gene
     ]
 
 
+def _noise_floor(model: Model) -> np.ndarray:
+    """For each feature. A higher floor than the model's own classes have would lose on every window."""
+    floor = np.repeat(model.background.floor, model.options.appearance.grid**2)
+    return np.min([floor, *(space.noise**2 for space in model.eigenspaces)], axis=0)
+
+
 def _usual_prior(model: Model, label: str) -> float:
     """That of the model's other objects, or of its other clutter."""
     alike = [space.log_prior for space in model.eigenspaces if (space.label == CLUTTER) == (label == CLUTTER)]
@@ -172,10 +177,10 @@ def _usual_prior(model: Model, label: str) -> float:
 
 
 def _head_start(trial: Recognizer, base: Model, kept: Sequence[View], held_out: Sequence[View]) -> float:
-    """The extra log prior that lets a new class win on half of its held-out views.
+    """The extra log prior that lets a new class win on half its held-out views, and most of its fitted ones.
 
-    A few tracks make a narrow eigenspace, which on other tracks loses to the base's broad ones. Only that
-    loss is made up, so a class that merely resembles a known one gets no advantage over it.
+    A few tracks make a narrow eigenspace, which on other tracks loses to the base's broad ones. The
+    default model's classes have also been tuned against each other, and a new one has not.
     """
     if kept[0].label in (CLUTTER, *base.labels):
         return 0.0
@@ -188,7 +193,7 @@ def _head_start(trial: Recognizer, base: Model, kept: Sequence[View], held_out: 
         )
         return [matches.scores[0, index] - matches.scores[0, rivals].max() for matches in found]
 
-    return max(0.0, float(min(np.median(leads(kept)), 0.0) - np.median(leads(held_out))))
+    return float(max(0.0, -np.median(leads(held_out)), -np.quantile(leads(kept), 0.25)))
 
 
 def _calibrate(model: Model, probes: Sequence[View]) -> Calibration:
