@@ -258,6 +258,14 @@ def test_a_short_blockage_is_no_tampering_and_leaves_no_blindness(frames, box):
     assert_car_found(watch(frames())[-1], box[0])
 
 
+@pytest.mark.parametrize("level", range(0, 256, 25))
+def test_a_constant_frame_of_any_level_leaves_the_background_whole(level):
+    frames = altered(
+        lambda pixels, n: np.full_like(pixels, level) if n in (20, 21) else pixels, film(frames=75)
+    )
+    assert_car_found(watch(frames)[-1], car(74)[0])
+
+
 def test_a_covered_lens_is_tampering_until_the_source_starts_again():
     pipeline = Pipeline(BY_ASPECT)
     for frame in altered(lambda pixels, n: pixels * (n < 20), film(frames=200)):
