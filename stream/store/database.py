@@ -14,29 +14,26 @@ FILE_NAME = "events.db"
 VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"irwa")
 
-# Each filter has an index that starts with it and holds all the others, so that no mix of filters reads
-# a row only to reject it.
-INDEXED = ("label", "rule", "category", "type", "camera")
+# A site has few sorts of event, however many events. A search picks the sorts that fit and reads only their
+# events, so no mix of filters reads a row only to reject it.
+SORT = ("camera", "type", "rule", "direction", "category", "label")
 
 _TABLES = [
     "CREATE TABLE store (id TEXT NOT NULL)",
     "CREATE TABLE cameras (name TEXT PRIMARY KEY, last_event INTEGER DEFAULT 0, armed INTEGER DEFAULT 1)",
     "CREATE TABLE clips (number INTEGER PRIMARY KEY AUTOINCREMENT, bytes INTEGER NOT NULL)",
+    f"CREATE TABLE sorts (sort INTEGER PRIMARY KEY, {', '.join(f'{column} TEXT' for column in SORT)})",
     """CREATE TABLE events (
         number INTEGER PRIMARY KEY AUTOINCREMENT, camera TEXT NOT NULL, id INTEGER NOT NULL,
-        timestamp REAL NOT NULL, stored_at REAL NOT NULL,
-        type TEXT NOT NULL, rule TEXT, direction TEXT, category TEXT, label TEXT, message TEXT NOT NULL,
+        timestamp REAL NOT NULL, stored_at REAL NOT NULL, sort INTEGER NOT NULL, message TEXT NOT NULL,
         clip_due INTEGER NOT NULL, clip INTEGER, clip_offset REAL, UNIQUE (camera, id))""",
     """CREATE TABLE pictures (
         number INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
         crop_box TEXT, crop BLOB, snapshot BLOB NOT NULL)""",
     "CREATE INDEX by_clip ON events (clip) WHERE clip IS NOT NULL",
-    f"CREATE INDEX by_time ON events (timestamp, number, direction, {', '.join(INDEXED)})",
-    *(
-        f"CREATE INDEX by_{first} ON events ({first}, timestamp, number, direction, "
-        f"{', '.join(other for other in INDEXED if other != first)})"
-        for first in INDEXED
-    ),
+    "CREATE INDEX by_time ON events (timestamp, number, sort)",
+    "CREATE INDEX by_sort ON events (sort, timestamp, number)",
+    f"CREATE INDEX by_values ON sorts ({', '.join(SORT)})",
 ]
 
 

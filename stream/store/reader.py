@@ -10,13 +10,11 @@ import msgspec
 from ...errors import InputError
 from ..messages import Event, StoredEvent
 from ..sockets.requests import MAX_PAGE, Count, EventFilter, Missed, NotFound
-from .database import INDEXED, Database
+from .database import SORT, Database
 
 MAX_COUNTS = 100_000
 # A clip is written within half a minute of its event, unless the process died first.
 _CLIP_DUE_SECONDS = 60
-# A search goes by its rarest value. Counting further than this would cost more than it saves.
-_RARE = 10_000
 
 _LISTING = """SELECT message, number, stored_at, clip_due, clip, clip_offset,
     (SELECT crop_box IS NOT NULL FROM pictures WHERE pictures.number = events.number) FROM events"""
@@ -60,9 +58,13 @@ class StoreReader:
         """How many events of each sort fall in each span of time. Spans start at `since`, or at 1970."""
         selection, values = self._selection(filter)
         start = filter.since or 0.0
+        tally = (
+            "SELECT CAST((timestamp - ?) / ? AS INTEGER) AS bucket, sort, count(*) AS count "
+            f"FROM events {selection} GROUP BY 1, 2 LIMIT {MAX_COUNTS + 1}"
+        )
+        columns = f"bucket, {', '.join(SORT)}"
         rows = self._rows(
-            "SELECT CAST((timestamp - ?) / ? AS INTEGER), camera, type, rule, direction, category, label, "
-            f"count(*) FROM events {selection} GROUP BY 1, 2, 3, 4, 5, 6, 7 LIMIT {MAX_COUNTS + 1}",
+            f"SELECT {columns}, count FROM ({tally}) JOIN sorts USING (sort) ORDER BY {columns}",
             [start, bucket_seconds, *values],
         )
         if len(rows) > MAX_COUNTS:
@@ -120,22 +122,21 @@ class StoreReader:
         selection, values = self._selection(filter)
         if last:
             selection, values = f"{selection} AND (timestamp, number) {beyond} (?, ?)", [*values, *last]
-        query = f"{_LISTING} {selection} ORDER BY timestamp {order}, number {order} LIMIT ?"
+        ordering = f"ORDER BY timestamp {order}, number {order}"
+        query = f"{_LISTING} WHERE number IN (SELECT number FROM events {selection} {ordering} LIMIT ?) {ordering}"
         return [_stored_event(*row) for row in self._rows(query, [*values, limit])]
 
     def _selection(self, filter: EventFilter) -> tuple[str, list[Any]]:
         """The index and conditions for a filter. The user's text goes only into the values."""
-        given = {column: value for column in INDEXED if (value := getattr(filter, column)) is not None}
-
-        def matches(column: str) -> int:
-            query = f"SELECT count(*) FROM (SELECT 1 FROM events WHERE {column} = ? LIMIT {_RARE})"
-            return int(self._rows(query, [given[column]])[0][0])
-
-        index = min(given, key=matches) if len(given) > 1 else next(iter(given), "time")
-        tests = {f"{column} = ?": value for column, value in given.items()}
-        bounds = {"timestamp >= ?": filter.since, "timestamp < ?": filter.until}
-        tests |= {test: value for test, value in bounds.items() if value is not None}
-        return f"INDEXED BY by_{index} WHERE {' AND '.join(tests) or 'true'}", list(tests.values())
+        given = _given(filter, {f"{name} = ?": name for name in SORT if name != "direction"})
+        bounds = _given(filter, {"timestamp >= ?": "since", "timestamp < ?": "until"})
+        index, test = "by_time", "true"
+        if given:
+            index, test = "by_sort", f"sort IN (SELECT sort FROM sorts WHERE {' AND '.join(given)})"
+        return f"INDEXED BY {index} WHERE {' AND '.join([test, *bounds])}", [
+            *given.values(),
+            *bounds.values(),
+        ]
 
     def _one(self, query: str, camera: str, id: int, what: str) -> Any:
         rows = self._rows(query, [camera, id])
@@ -146,6 +147,11 @@ class StoreReader:
     def _rows(self, query: str, values: list[Any]) -> list[Any]:
         with self._database.transaction() as connection:
             return connection.execute(query, values).fetchall()
+
+
+def _given(filter: EventFilter, fields: dict[str, str]) -> dict[str, Any]:
+    """Those conditions whose field the filter sets, with its value."""
+    return {test: value for test, name in fields.items() if (value := getattr(filter, name)) is not None}
 
 
 def _stored_event(

@@ -1,6 +1,7 @@
 """Adding to an event store, and keeping it within its age and size."""
 
 import os
+import sqlite3
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,12 +10,13 @@ from typing import NamedTuple
 import msgspec
 
 from ..messages import Event
+from .database import SORT
 from .reader import StoreReader
 
 # Few enough that an alarm never waits long behind the deleting.
 _PRUNED_AT_ONCE = 200
 # About what an event's row and index entries take.
-_ROW_BYTES = 950
+_ROW_BYTES = 570
 # The year 3000. A damaged recording can claim later ones, which no listing could show as a date.
 _LATEST_TIMESTAMP = 32.5e9
 
@@ -57,20 +59,17 @@ class EventStore(StoreReader):
                 event = msgspec.structs.replace(
                     event, id=id, store=self.id, stored=bool(self.folder), timestamp=timestamp
                 )
-                names = (event.object.category, event.object.label) if event.object else (None, None)
-                row = (
-                    event.camera,
-                    id,
-                    timestamp,
-                    self._now(),
-                    event.type,
-                    event.rule,
-                    event.direction,
-                    *names,
-                )
                 number = connection.execute(
-                    "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
-                    [*row, _json(event), clip_due],
+                    "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+                    [
+                        event.camera,
+                        id,
+                        timestamp,
+                        self._now(),
+                        _sort(connection, event),
+                        _json(event),
+                        clip_due,
+                    ],
                 ).lastrowid
                 if evidence:
                     box = _json(evidence.crop_box) if evidence.crop_box else None
@@ -154,6 +153,16 @@ class EventStore(StoreReader):
 
     def _now(self) -> float:
         return self._epoch + time.monotonic()
+
+
+def _sort(connection: sqlite3.Connection, event: Event) -> int | None:
+    """The number of the event's sort, which is added if it is the first."""
+    names = (event.object.category, event.object.label) if event.object else (None, None)
+    values = [event.camera, event.type, event.rule, event.direction, *names]
+    tests = " AND ".join(f"{column} IS ?" for column in SORT)
+    if known := connection.execute(f"SELECT sort FROM sorts WHERE {tests}", values).fetchone():
+        return int(known[0])
+    return connection.execute("INSERT INTO sorts VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid
 
 
 def _json(value: object) -> str:

@@ -69,6 +69,26 @@ def test_pages_and_filters_agree_with_a_plain_list(store):
 
 
 @pytest.mark.parametrize(
+    ("filter", "found"),
+    [
+        (EventFilter(label="car", type="parked"), 0),
+        (EventFilter(category="vehicle"), 10),
+        (EventFilter(camera="gate", until=5000), 10),
+        (EventFilter(), 10),
+    ],
+)
+@pytest.mark.parametrize("before", [None, (3000.0, 3001)])
+def test_a_page_takes_less_work_than_a_step_for_each_stored_event(store, filter, found, before):
+    sorts = [("car", "appeared"), ("van", "parked")]
+    add(store, *(event("gate", float(number), *sorts[number % 2]) for number in range(6000)))
+    steps = []
+    with store._database.transaction() as connection:
+        connection.set_progress_handler(lambda: steps.append(1), 1)
+    assert len(store.page(filter, 10, before)) == found
+    assert len(steps) < 2000
+
+
+@pytest.mark.parametrize(
     "label", ["=1+1", "-2", " @sum", "x'; DROP TABLE events; --", '<script>"#,\n', "../up"]
 )
 def test_labels_stay_text_in_queries_and_spreadsheets(store, label):
