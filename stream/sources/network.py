@@ -12,7 +12,7 @@ import av
 from ...errors import InputError
 from .live import STALL_SECONDS, LoginRefused
 from .picture import Pictures
-from .video import DECODER_OPTIONS, decode
+from .video import ANY_METADATA, DECODER_OPTIONS, decode
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 _OPTIONS = DECODER_OPTIONS | {
@@ -93,7 +93,7 @@ def receive_stream(address: Address, closed: threading.Event) -> Pictures:
     readers.add(threading.get_ident())
     try:
         timeout = (STALL_SECONDS, STALL_SECONDS)
-        with av.open(address.url, options=_OPTIONS, timeout=timeout, metadata_errors="replace") as container:
+        with av.open(address.url, options=_OPTIONS, timeout=timeout, **ANY_METADATA) as container:
             if container.format.name != "rtsp" and container.duration and (container.size or 0) > 0:
                 raise InputError("it is a file, not a live stream; download it, and give its path")
             # Motion JPEG has no clock, and FFmpeg makes one up.

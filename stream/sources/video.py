@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -16,6 +17,8 @@ from .picture import MAX_PIXELS, Clip, Picture, Pictures, check_size
 logger = logging.getLogger(__name__)
 
 DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS)}
+# Titles need not be UTF-8. PyAV 19 takes any and has dropped the argument, but Python 3.11 gets only 18.
+ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 # FFmpeg would draw a text file as a video, and follow a playlist to other files.
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf", "concat", "hls", "dash"}
 # Video keeps black at 16 and white at 235.
@@ -90,7 +93,7 @@ def decode(container: InputContainer, name: str) -> Pictures:
 def _open(path: Path) -> InputContainer:
     options = DECODER_OPTIONS | {"protocol_whitelist": "file", "pattern_type": "none"}
     try:
-        container = av.open(f"file:{path}", options=options, metadata_errors="replace")
+        container = av.open(f"file:{path}", options=options, **ANY_METADATA)
     except av.FFmpegError:
         pass
     else:

@@ -123,7 +123,8 @@ class StoreReader:
         if last:
             selection, values = f"{selection} AND (timestamp, number) {beyond} (?, ?)", [*values, *last]
         ordering = f"ORDER BY timestamp {order}, number {order}"
-        query = f"{_LISTING} WHERE number IN (SELECT number FROM events {selection} {ordering} LIMIT ?) {ordering}"
+        chosen = f"SELECT number FROM events {selection} {ordering} LIMIT ?"
+        query = f"{_LISTING} WHERE number IN ({chosen}) {ordering}"
         return [_stored_event(*row) for row in self._rows(query, [*values, limit])]
 
     def _selection(self, filter: EventFilter) -> tuple[str, list[Any]]:

@@ -283,3 +283,15 @@ def test_realtime_holds_frames_back_and_close_ends_the_wait(counts, tmp_path, re
 def test_bad_options(options):
     with pytest.raises(InputError, match=r"fps|size|limits|palette"):
         open_source("-", **options)
+
+
+def test_a_video_whose_title_is_not_utf_8_is_read(tmp_path):
+    path = tmp_path / "gate.mkv"
+    with av.open(str(path), "w") as container:
+        container.metadata["title"] = "Tor Sxd"
+        stream = container.add_stream("ffv1", rate=10, width=32, height=24, pix_fmt="gray")
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((24, 32), 7, np.uint8), "gray")))
+        container.mux(stream.encode())
+    path.write_bytes(path.read_bytes().replace(b"Tor Sxd", "Tor Süd".encode("latin-1")))
+    with open_source(path) as frames:
+        assert [frame.pixels.mean() for frame in frames] == [7]
