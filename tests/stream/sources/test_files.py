@@ -6,6 +6,7 @@ import tracemalloc
 import zlib
 from itertools import islice
 
+import av
 import cv2
 import numpy as np
 import pytest
