@@ -2,20 +2,47 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # These let sums vectorise. "nnan" and "ninf" are left out, so NaN and infinity keep their meaning.
 _FASTMATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "fastmath": _FASTMATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and divide by zero as NumPy does."""
-    compiled = numba.njit(nogil=True, fastmath=_FASTMATH, error_model="numpy")(function)
+    compiled = numba.njit(**_OPTIONS)(function)
     # A read-only install with no writable home has nowhere to cache, and compiles at each start.
     with suppress(RuntimeError):
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """A kernel without reference counts, which can cost a quarter of the time where many arrays are passed.
+
+    The kernels that it calls are compiled likewise. None of them may allocate or return an array.
+    """
+    compiled = kernel(function)
+    cast(Any, compiled).targetoptions["_nrt"] = False
+    return compiled
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel that only kernels call. It compiles sooner, since no code unpacks its arguments."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inlined_kernel(function: Function) -> Function:
+    """A kernel compiled as part of its one caller. Otherwise its own callees are optimised once more."""
+    return cast(Function, numba.njit(**_OPTIONS, inline="always")(function))

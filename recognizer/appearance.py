@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..kernels import kernel
+from ..kernels import inner_kernel, kernel
 from . import filters as learnt
 
 # Raised whenever `describe` changes its output, so that stored models are refitted from their views.
@@ -94,7 +94,7 @@ def describe(
         _block_means(silhouette, grid, np.int64(1), work[0], out[start:])  # type: ignore[arg-type]
 
 
-@kernel
+@inner_kernel
 def _block_means(patch: np.ndarray, grid: int, samples: int, row: np.ndarray, out: np.ndarray) -> None:
     """Average `patch` down to `samples` x `samples` values a cell, one channel for each."""
     size = patch.shape[0]
@@ -116,7 +116,7 @@ def _block_means(patch: np.ndarray, grid: int, samples: int, row: np.ndarray, ou
                 target[column] = total * weight
 
 
-@kernel
+@inner_kernel
 def _scale(pixels: np.ndarray, scaling: int, values: np.ndarray) -> None:
     if scaling == RAW:
         return
@@ -133,7 +133,7 @@ def _scale(pixels: np.ndarray, scaling: int, values: np.ndarray) -> None:
         values[i] = (values[i] - level) * gain
 
 
-@kernel
+@inner_kernel
 def _orientation_channels(
     pixels: np.ndarray, size: int, grid: int, orientations: int, work: np.ndarray, out: np.ndarray
 ) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..kernels import kernel
 from .nearest_points import cluster, group_means
+from .vectors import LANES, larger, load_first, splat, store_first
 
 _KINDS = 7
 _MOST_CELLS = 8000
@@ -64,18 +65,17 @@ def fit_background(features: np.ndarray, channels: int, noise: float, rng: np.ra
 def log_background(density: CellDensity, features: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> float:
     """Write each cell's log density under its likeliest kind, less the 2 pi terms, and return their sum."""
     cells = len(out)
-    for kind in range(len(density.peaks)):
-        for cell in range(cells):
-            scratch[cell] = 0
-        for channel in range(density.means.shape[1]):
-            values = features[channel * cells :]
-            mean, gain = density.means[kind, channel], density.gains[kind, channel]
-            for cell in range(cells):
-                error = (values[cell] - mean) * gain
-                scratch[cell] += error * error
-        for cell in range(cells):
-            value = density.peaks[kind] - np.float32(0.5) * scratch[cell]
-            out[cell] = value if kind == 0 else max(out[cell], value)
+    for cell in range(0, cells, LANES):
+        rest, best, squares = cells - cell, splat(-np.inf), splat(0)
+        for kind in range(len(density.peaks)):
+            squares = splat(0)
+            for channel in range(density.means.shape[1]):
+                values = load_first(features, channel * cells + cell, rest)
+                error = (values - density.means[kind, channel]) * density.gains[kind, channel]
+                squares += error * error
+            best = larger(best, density.peaks[kind] - 0.5 * squares)
+        store_first(out, cell, rest, best)
+        store_first(scratch, cell, rest, squares)
     total, channels = np.float32(0), np.float32(density.means.shape[1])
     for cell in range(cells):
         if scratch[cell] > channels:
@@ -83,4 +83,4 @@ def log_background(density: CellDensity, features: np.ndarray, scratch: np.ndarr
             stretched = density.peaks[-1] - channels / 2 * (1 + np.log(scratch[cell] / channels))
             out[cell] = max(out[cell], stretched)
         total += out[cell]
-    return float(total)
+    return np.float64(total)

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import borrowing_kernel, inlined_kernel, inner_kernel
 from .appearance import Appearance
 from .background import CellDensity, log_background
-from .borrowing import borrowing_kernel
 from .cropping import Surroundings, Window, look
 from .likelihood import (
     FIT,
@@ -25,6 +24,7 @@ from .likelihood import (
 )
 from .nearest_line import Nodes, read_heats, read_pose
 from .projection import Spaces
+from .ranking import label_odds
 from .robust_sampling import WHOLE, Fit, Subsets, best_hypothesis
 from .thermometer import Thermometers, make_thumbnail, read_thermometer
 from .window_search import Search, next_trial, report_trial, start_search
@@ -83,23 +83,6 @@ class Scratch(NamedTuple):
 
 
 @borrowing_kernel
-def rank_batch(
-    tables: Tables,
-    effort: Effort,
-    around: Surroundings,
-    boxes: np.ndarray,
-    scratch: Scratch,
-    terms: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Score every label by plain projection of the boxes as they are."""
-    for region in range(len(boxes)):
-        look(tables.appearance, around.planes[region], around.layout[region], boxes[region], scratch.window)
-        _rank(tables, effort.subsets, boxes[region], _Way.PLAINLY, scratch, terms[region])
-        _odds(tables.spaces.column, scratch.scores[0], out[region])
-
-
-@borrowing_kernel
 def recognize_batch(
     tables: Tables,
     effort: Effort,
@@ -130,10 +113,10 @@ def recognize_batch(
                 _find_leaders(tables, effort, search.best, hints[region], scratch, terms[region])
         _fit_leaders(tables, effort, scratch, terms[region], details[region])
         _report_heat(tables, kelvin_per_level, scratch, details[region])
-        _odds(column, scratch.scores[1], out[region])
+        label_odds(column, scratch.scores[1], out[region])
 
 
-@kernel
+@inlined_kernel
 def _find_leaders(
     tables: Tables, effort: Effort, box: np.ndarray, hint: int, scratch: Scratch, terms: np.ndarray
 ) -> None:
@@ -152,7 +135,7 @@ def _find_leaders(
         _choose_leaders(column, scores, effort.leaders, hint, leading)
 
 
-@kernel
+@inner_kernel
 def _rank(
     tables: Tables, subsets: Subsets, box: np.ndarray, way: _Way, scratch: Scratch, terms: np.ndarray
 ) -> float:
@@ -171,7 +154,7 @@ def _rank(
             first, last = scratch.hypothesis[space], scratch.hypothesis[space] + 1
 
         own = terms[space]
-        plain_terms(spaces, space, features, background, aspect, scratch.fit, own)
+        plain_terms(spaces, space, features, background, aspect, scratch.fit.values, scratch.fit.point, own)
         hypothesis, saving = WHOLE, 0.0
         if first < last:
             whole = own[PLAIN_FIT] + own[PLAIN_DISTANCE] + own[PLAIN_VOLUME]
@@ -195,7 +178,7 @@ def _rank(
     return best - clutter if clutter > -np.inf else best
 
 
-@kernel
+@inner_kernel
 def _choose_leaders(
     column: np.ndarray, scores: np.ndarray, count: int, hint: int, leading: np.ndarray
 ) -> None:
@@ -220,7 +203,7 @@ def _choose_leaders(
             leading[space] = True
 
 
-@kernel
+@inlined_kernel
 def _fit_leaders(
     tables: Tables, effort: Effort, scratch: Scratch, terms: np.ndarray, details: np.ndarray
 ) -> None:
@@ -237,7 +220,9 @@ def _fit_leaders(
             for term in range(PLAIN_TERMS, TERMS):
                 terms[space, term] = np.nan
             continue
-        plain_terms(spaces, space, scratch.window.features, background, aspect, fit, terms[space])
+        plain_terms(
+            spaces, space, scratch.window.features, background, aspect, fit.values, fit.point, terms[space]
+        )
         node = full_terms(
             spaces, nodes, space, cell_background, aspect, effort.subsets, scratch.hypothesis[space],
             effort.robust, fit, scratch.costs, scratch.free_point, terms[space],
@@ -259,7 +244,7 @@ def _fit_leaders(
         details[i] = box[i]
 
 
-@kernel
+@inlined_kernel
 def _report_heat(tables: Tables, kelvin_per_level: float, scratch: Scratch, details: np.ndarray) -> None:
     """For each part the surer of line and thermometer, if that is sure enough; and their mean."""
     heats, space, node = scratch.heats, int(details[BEST_SPACE]), int(details[BEST_NODE])
@@ -276,7 +261,7 @@ def _report_heat(tables: Tables, kelvin_per_level: float, scratch: Scratch, deta
     details[HEAT] = total / shown
 
 
-@kernel
+@inner_kernel
 def _estimate_others(column: np.ndarray, leading: np.ndarray, plain: np.ndarray, full: np.ndarray) -> None:
     """An eigenspace with no full fit trails each leader that outranked it by at least its plain deficit."""
     for space in range(len(column)):
@@ -289,17 +274,3 @@ def _estimate_others(column: np.ndarray, leading: np.ndarray, plain: np.ndarray,
                     and plain[other] >= plain[space]
                 ):
                     full[space] = min(full[space], full[other] + plain[space] - plain[other])
-
-
-@kernel
-def _odds(column: np.ndarray, scores: np.ndarray, out: np.ndarray) -> None:
-    """Each label's log odds against clutter or, in a model that has none, against the score 0."""
-    for label in range(len(out)):
-        out[label] = -np.inf
-    for space in range(len(column)):
-        high, low = max(out[column[space]], scores[space]), min(out[column[space]], scores[space])
-        out[column[space]] = high + math.log1p(math.exp(low - high))
-    none = out[-1] if out[-1] > -np.inf else 0.0
-    for label in range(len(out)):
-        out[label] -= none
-    out[-1] = 0

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..kernels import kernel
+from ..kernels import borrowing_kernel, inlined_kernel, inner_kernel, kernel
 from .appearance import Appearance, describe
-from .borrowing import borrowing_kernel
+from .vectors import LANES, any_zero, load, padded, splat, store, transpose, whole_vectors
 
 REACH = 0.25  # how far a searched window's edge may lie outside its box, as a fraction of the box
 _MAX_SAMPLES = 4  # along a side of a bin; wider bins are sampled evenly
+_STRIP = 9 * LANES  # pixels summed at a time
 
 _NO_MASK = np.zeros((1, 1), np.uint8)
 
@@ -23,13 +24,22 @@ _NO_MASK = np.zeros((1, 1), np.uint8)
 class Surroundings(NamedTuple):
     """The pixels around some regions."""
 
-    planes: np.ndarray  # (regions, 2, side, side) float32: intensity, silhouette
+    planes: np.ndarray  # (regions, 2, side, side) float32: intensity, silhouette; indexed by x, then y
     layout: np.ndarray  # (regions, 2, 3) int64: along x and y, the first frame pixel, bin width and bins
+    columns: np.ndarray  # (_MAX_SAMPLES, side) scratch, as are the next two
+    strip: np.ndarray  # (LANES, _STRIP)
+    turned: np.ndarray  # (_STRIP, LANES)
 
     @classmethod
     def empty(cls, appearance: Appearance, regions: int) -> "Surroundings":
         side = _side(appearance)
-        return cls(np.zeros((regions, 2, side, side), np.float32), np.zeros((regions, 2, 3), np.int64))
+        return cls(
+            padded(regions, 2, side, side),
+            np.zeros((regions, 2, 3), np.int64),
+            np.zeros((_MAX_SAMPLES, side), np.int64),
+            padded(LANES, _STRIP),
+            padded(_STRIP, LANES),
+        )
 
     def cut(
         self,
@@ -43,10 +53,10 @@ class Surroundings(NamedTuple):
         """Fill the first `len(boxes)` regions. Beyond the frame, its edge is repeated."""
         if not _lay_out(boxes, appearance.size, float(appearance.margin), reach, self.layout):
             raise InputError(f"the boxes {boxes.tolist()} are not all finite with a positive size: mend them")
-        _bin(_read_only(image), 1, self.layout[: len(boxes)], self.planes, 0)
+        _bin(_read_only(image), 1, self, len(boxes), 0)
         if appearance.silhouette:
             mask = _NO_MASK if mask is None else mask
-            _bin(_read_only(mask), mask_step, self.layout[: len(boxes)], self.planes, 1)
+            _bin(_read_only(mask), mask_step, self, len(boxes), 1)
 
 
 class Window(NamedTuple):
@@ -56,18 +66,20 @@ class Window(NamedTuple):
     features: np.ndarray
     taps: np.ndarray  # (2, size) first bin under each patch pixel, along x and y
     weights: np.ndarray  # (2, size, 3)
-    rows: np.ndarray  # (size, bins) after resampling along y
+    columns: np.ndarray  # (size, bins) after resampling along x, both in whole vectors
+    rows: np.ndarray  # the same, transposed
     work: np.ndarray
 
     @classmethod
     def empty(cls, appearance: Appearance) -> "Window":
         size = appearance.size
         return cls(
-            np.zeros((2, size, size), np.float32),
-            np.zeros(appearance.channels * appearance.grid**2, np.float32),
-            np.zeros((2, size), np.uint32),
+            padded(2, size, size),
+            padded(appearance.channels * appearance.grid**2),
+            np.zeros((2, size), np.int64),
             np.zeros((2, size, 3), np.float32),
-            np.zeros((size, _side(appearance)), np.float32),
+            padded(whole_vectors(size), _side(appearance)),
+            padded(_side(appearance), whole_vectors(size)),
             appearance.workspace(),
         )
 
@@ -77,7 +89,7 @@ def look(
     appearance: Appearance, planes: np.ndarray, layout: np.ndarray, box: np.ndarray, window: Window
 ) -> None:
     """Resample one region's surroundings under `box` (x, y, width, height) and describe the result."""
-    size, taps, weights, rows = appearance.size, window.taps, window.weights, window.rows
+    size, taps, weights = appearance.size, window.taps, window.weights
     for axis in range(2):
         origin, step, bins = layout[axis, 0], layout[axis, 1], layout[axis, 2]
         start = (box[axis] - appearance.margin * box[axis + 2] - origin) / step
@@ -91,28 +103,34 @@ def look(
             weights[axis, i, 0] = (first + 1 - low) / width
             weights[axis, i, 2] = max(low + width - first - 2, 0.0) / width
             weights[axis, i, 1] = 1 - weights[axis, i, 0] - weights[axis, i, 2]
+    wide, side = window.columns.shape
+    top, bottom = taps[1, 0] // LANES * LANES, taps[1, size - 1] + 3
     for plane in range(1 + appearance.silhouette):
-        for y in range(size):
-            top = np.int64(taps[1, y])
-            upper, middle, lower = planes[plane, top], planes[plane, top + 1], planes[plane, top + 2]
-            first_weight, second_weight, third_weight = weights[1, y, 0], weights[1, y, 1], weights[1, y, 2]
-            for x in range(layout[0, 2]):
-                rows[y, x] = first_weight * upper[x] + second_weight * middle[x] + third_weight * lower[x]
-        for x in range(size):
-            left = np.int64(taps[0, x])
-            first_weight, second_weight, third_weight = weights[0, x, 0], weights[0, x, 1], weights[0, x, 2]
-            for y in range(size):
-                window.patches[plane, y, x] = (
-                    first_weight * rows[y, left]
-                    + second_weight * rows[y, left + 1]
-                    + third_weight * rows[y, left + 2]
-                )
+        _resample(planes[plane], taps[0], weights[0], top, bottom, window.columns)
+        for x in range(0, size, LANES):
+            for y in range(top, bottom, LANES):
+                transpose(window.columns, x * side + y, side, window.rows, y * wide + x, wide)
+        _resample(window.rows, taps[1], weights[1], np.int64(0), size, window.patches[plane])
     describe(appearance, window.patches[0], window.patches[1], window.work, window.features)
+
+
+@inner_kernel
+def _resample(
+    source: np.ndarray, taps: np.ndarray, weights: np.ndarray, start: int, stop: int, out: np.ndarray
+) -> None:
+    """Each row of `out` mixes three of `source`. A last vector may spill into the row written next."""
+    width = source.shape[1]
+    for row in range(len(taps)):
+        first, second, third = weights[row, 0], weights[row, 1], weights[row, 2]
+        for i in range(start, stop, LANES):
+            at = taps[row] * width + i
+            mixed = first * load(source, at) + second * load(source, at + width)
+            store(out, row * out.shape[1] + i, mixed + third * load(source, at + 2 * width))
 
 
 def _side(appearance: Appearance) -> int:
     """The most bins that `_lay_out` can ask for."""
-    return math.ceil(2 * appearance.size * (1 + 2 * REACH)) + 8
+    return whole_vectors(math.ceil(2 * appearance.size * (1 + 2 * REACH)) + 8)
 
 
 def _read_only(image: np.ndarray) -> np.ndarray:
@@ -140,13 +158,12 @@ def _lay_out(boxes: np.ndarray, size: int, margin: float, reach: float, layout: 
     return True
 
 
-@kernel
-def _bin(image: np.ndarray, coarseness: int, layout: np.ndarray, planes: np.ndarray, plane: int) -> None:
+@borrowing_kernel
+def _bin(image: np.ndarray, coarseness: int, around: Surroundings, regions: int, plane: int) -> None:
     """Average `image`, one of whose pixels covers `coarseness` frame pixels a side, into each layout."""
-    height, width = image.shape
-    sixteen_bits = image.itemsize == 2
-    columns = np.empty((_MAX_SAMPLES, planes.shape[3]), np.uint32)
-    for region in range(len(layout)):
+    (height, width), (planes, layout, columns, strip, turned) = image.shape, around
+    side, fineness = planes.shape[3], 1 / coarseness
+    for region in range(regions):
         left, step_x, bins_x = layout[region, 0, 0], layout[region, 0, 1], layout[region, 0, 2]
         top, step_y, bins_y = layout[region, 1, 0], layout[region, 1, 1], layout[region, 1, 2]
         samples_x = min((step_x + coarseness - 1) // coarseness, _MAX_SAMPLES)
@@ -154,25 +171,44 @@ def _bin(image: np.ndarray, coarseness: int, layout: np.ndarray, planes: np.ndar
         for i in range(samples_x):
             first = left + _sample_offset(i, samples_x, step_x)
             for x in range(bins_x):
-                columns[i, x] = min(max(first + x * step_x, 0) // coarseness, width - 1)
+                columns[i, x] = min(int((max(first + x * step_x, 0) + 0.5) * fineness), width - 1)
         weight = np.float32(1 / (samples_x * samples_y))
-        for y in range(bins_y):
-            out = planes[region, plane, y]
+        # A strip of `LANES` bins down is summed along y, transposed, and summed along x.
+        for strip_top in range(0, bins_y, LANES):
+            start = stop = 0
             for x in range(bins_x):
-                out[x] = 0
-            for j in range(samples_y):
-                line = top + y * step_y + _sample_offset(j, samples_y, step_y)
-                source = image[min(max(line, 0) // coarseness, height - 1)]
+                total = splat(0)
                 for i in range(samples_x):
-                    for x in range(bins_x):
-                        column = np.int64(columns[i, x])
-                        value = source[column]
-                        if sixteen_bits and (value == 0 or value == 65535):
-                            value = _unstuck(source, int(column))
-                        out[x] += weight * np.float32(value)
+                    if not start <= columns[i, x] < stop:
+                        start = columns[i, x]
+                        stop = min(start + _STRIP, columns[samples_x - 1, bins_x - 1] + 1)
+                        for j in range(samples_y):
+                            first = top + strip_top * step_y + _sample_offset(j, samples_y, step_y)
+                            for y in range(min(LANES, bins_y - strip_top)):
+                                line = min(int((max(first + y * step_y, 0) + 0.5) * fineness), height - 1)
+                                _add_line(image, line, start, stop, j > 0, strip[y])
+                        for at in range(0, stop - start, LANES):
+                            transpose(strip, at, _STRIP, turned, at * LANES, LANES)
+                    total += load(turned, (columns[i, x] - start) * LANES)
+                store(planes, ((2 * region + plane) * side + x) * side + strip_top, weight * total)
 
 
-@kernel
+@inlined_kernel
+def _add_line(image: np.ndarray, line: int, start: int, stop: int, keep: bool, out: np.ndarray) -> None:
+    """Put image[line, start:stop] in `out`, on top of what is there if `keep`."""
+    for x in range(0, stop - start, LANES):
+        source, total = line * image.shape[1] + start + x, load(out, x) if keep else splat(0)
+        if source + LANES <= image.size:
+            values = load(image, source)
+            if image.itemsize != 2 or not any_zero(values * (values - 65535)):
+                store(out, x, total + values)
+                continue
+        store(out, x, total)
+        for lane in range(x, min(x + LANES, stop - start)):
+            out[lane] += _unstuck(image, line, start + lane)
+
+
+@inner_kernel
 def _sample_offset(index: int, samples: int, step: int) -> int:
     """Spread over a bin and symmetric about its middle, which also meets odd and even pixels alike."""
     mirror = samples - 1 - index
@@ -180,9 +216,11 @@ def _sample_offset(index: int, samples: int, step: int) -> int:
     return offset if index <= mirror else step - 1 - offset
 
 
-@kernel
-def _unstuck(row: np.ndarray, column: int) -> float:
-    """The median of a pixel and two neighbours. In 16 bits, one stuck pixel outweighs a whole object."""
-    last = len(row) - 1
+@inner_kernel
+def _unstuck(image: np.ndarray, line: int, column: int) -> float:
+    """A pixel or, at either end of 16 bits, its median with two neighbours: it could outweigh an object."""
+    row, last = image[line], image.shape[1] - 1
+    if image.itemsize != 2 or 0 < row[column] < 65535:
+        return row[column]
     left, right = row[min(abs(column - 1), last)], row[max(last - abs(last - column - 1), 0)]
     return max(min(left, right), min(max(left, right), row[column]))

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inlined_kernel, inner_kernel, kernel
 from .nearest_line import Nodes, nearest_node, node_prior
 from .projection import Spaces, heavy_tailed, project, standardise
 from .robust_sampling import OUTLIER_COST, Fit, Subsets, find_inliers, refit, take_compatible
@@ -36,13 +36,14 @@ def plain_terms(
     features: np.ndarray,
     background: float,
     aspect: float,
-    fit: Fit,
+    values: np.ndarray,
+    point: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Project onto one eigenspace, leaving the standardised features and the coefficients in `fit`."""
-    point, count = fit.point, spaces.mean.shape[1]
-    error = standardise(features, spaces.mean[space], spaces.gain[space], fit.values)
-    project(spaces.basis[space], fit.values, point)
+    """Project onto one eigenspace. `values` gets the standardised features, and `point` the coefficients."""
+    count = spaces.mean.shape[1]
+    error = standardise(features, spaces.mean[space], spaces.gain[space], values)
+    project(spaces.basis[space], values, point)
     distance = np.float32(0)
     for i in range(len(point)):
         coefficient = point[i] / (np.float32(1) + spaces.energy[space, i])
@@ -58,7 +59,7 @@ def plain_terms(
     out[PLAIN_ASPECT] = _log_aspect_prior(aspect - constants[2], constants[3])
 
 
-@kernel
+@inlined_kernel
 def quick_terms(
     spaces: Spaces,
     nodes: Nodes,
@@ -79,7 +80,7 @@ def quick_terms(
     out[OUTLIERS] = 0
 
 
-@kernel
+@inlined_kernel
 def full_terms(
     spaces: Spaces,
     nodes: Nodes,
@@ -133,7 +134,7 @@ def full_terms(
     return node
 
 
-@kernel
+@inner_kernel
 def _log_aspect_prior(difference: float, spread: float) -> float:
     """Student's t with four degrees of freedom: merged and half-hidden objects have any shape."""
     return -2.5 * math.log1p((difference / spread) ** 2 / 4) - math.log(spread)

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel, kernel
 from .nearest_points import group_means
-from .projection import add_combination, project
+from .projection import combine, project
 
 MID_HEAT = 0.5
 HEAT_SPREAD = 0.5  # deviation of the prior: a line reaches well past cold and warm, but not for ever
@@ -91,9 +91,7 @@ def nearest_node(nodes: Nodes, space: int, point: np.ndarray, aspect: float, cos
     for i in range(dimensions):
         length += point[i] * product[i]
     rows = nodes.rows[space].reshape(dimensions, nodes.shifts[space].size)
-    for n in range(rows.shape[1]):
-        product[n] = 0
-    add_combination(rows, point, 1.0, product)
+    combine(rows, point, product)
     for row in range(nodes.shifts.shape[1]):
         product, shifts = costs[1, row * nodes.shifts.shape[2] :], nodes.shifts[space, row]
         if row == 0:
@@ -142,7 +140,7 @@ def node_prior(
     return constant
 
 
-@kernel
+@inner_kernel
 def read_pose(nodes: Nodes, space: int, best: int, cost: np.ndarray, out: np.ndarray) -> None:
     """Write azimuth and elevation, averaged around `best` by likelihood; NaN if other poses are as likely."""
     directions = nodes.directions[space]
@@ -169,7 +167,7 @@ def read_pose(nodes: Nodes, space: int, best: int, cost: np.ndarray, out: np.nda
         out[1] = math.degrees(math.atan2(z, math.sqrt(x * x + y * y)))
 
 
-@kernel
+@inner_kernel
 def read_heats(nodes: Nodes, space: int, node: int, point: np.ndarray, out: np.ndarray) -> None:
     """Write each part's position along its line to `out[0]`, and its standard error to `out[1]`."""
     for part in range(out.shape[1]):

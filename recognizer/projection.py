@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel, kernel
+from .vectors import LANES, lane_sum, load, load_first, splat, store_first
 
 
 class Spaces(NamedTuple):
@@ -25,56 +26,77 @@ class Spaces(NamedTuple):
     column: np.ndarray  # (spaces,) index of the label, or -1 for clutter
 
 
-@kernel
+@inner_kernel
 def standardise(features: np.ndarray, mean: np.ndarray, gain: np.ndarray, out: np.ndarray) -> float:
     """out = (features - mean) * gain; returns its squared length."""
-    total = np.float32(0)
-    for i in range(len(mean)):
-        value = (features[i] - mean[i]) * gain[i]
-        out[i] = value
-        total += value * value
-    return float(total)
+    total = splat(0)
+    for i in range(0, len(mean), LANES):
+        rest = len(mean) - i
+        values = (load_first(features, i, rest) - load_first(mean, i, rest)) * load_first(gain, i, rest)
+        store_first(out, i, rest, values)
+        total += values * values
+    return float(lane_sum(total))
 
 
-@kernel
+@inner_kernel
 def project(basis: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     """out = basis @ values, four rows at a time."""
+    width = basis.shape[1]
+    rest = width % LANES
+    whole = width - rest
     for row in range(0, len(basis), 4):
-        a = b = c = d = np.float32(0)
-        for i in range(basis.shape[1]):
-            a += basis[row, i] * values[i]
-            b += basis[row + 1, i] * values[i]
-            c += basis[row + 2, i] * values[i]
-            d += basis[row + 3, i] * values[i]
-        out[row], out[row + 1], out[row + 2], out[row + 3] = a, b, c, d
+        at, part = row * width + whole, load_first(values, whole, rest)
+        a, b = part * load_first(basis, at, rest), part * load_first(basis, at + width, rest)
+        c, d = part * load_first(basis, at + 2 * width, rest), part * load_first(basis, at + 3 * width, rest)
+        for vector in range(width // LANES):
+            at, part = row * width + vector * LANES, load(values, vector * LANES)
+            a += part * load(basis, at)
+            b += part * load(basis, at + width)
+            c += part * load(basis, at + 2 * width)
+            d += part * load(basis, at + 3 * width)
+        out[row], out[row + 1], out[row + 2], out[row + 3] = (
+            lane_sum(a),
+            lane_sum(b),
+            lane_sum(c),
+            lane_sum(d),
+        )
 
 
-@kernel
-def add_combination(basis: np.ndarray, point: np.ndarray, sign: float, out: np.ndarray) -> None:
-    """out += sign * point @ basis, four rows at a time."""
-    factor = np.float32(sign)
-    for row in range(0, len(basis), 4):
-        a, b, c, d = point[row], point[row + 1], point[row + 2], point[row + 3]
-        first, second, third, fourth = basis[row], basis[row + 1], basis[row + 2], basis[row + 3]
-        for i in range(len(first)):
-            out[i] += factor * (a * first[i] + b * second[i] + c * third[i] + d * fourth[i])
+@inner_kernel
+def combine(basis: np.ndarray, point: np.ndarray, out: np.ndarray) -> None:
+    """out = point @ basis, for an even number of rows."""
+    width = basis.shape[1]
+    for i in range(0, width, LANES):
+        even = odd = splat(0)
+        for pair in range(len(basis) // 2):
+            even += point[2 * pair] * load_first(basis, 2 * pair * width + i, width - i)
+            odd += point[2 * pair + 1] * load_first(basis, (2 * pair + 1) * width + i, width - i)
+        store_first(out, i, width - i, even + odd)
 
 
-@kernel
+@inner_kernel
+def cell_products(first: np.ndarray, second: np.ndarray, out: np.ndarray) -> None:
+    """out = first * second, summed over each cell's channels."""
+    cells = len(out)
+    channels = len(first) // cells
+    for cell in range(0, cells, LANES):
+        total, rest = splat(0), cells - cell
+        for channel in range(channels):
+            at = channel * cells + cell
+            total += load_first(first, at, rest) * load_first(second, at, rest)
+        store_first(out, cell, rest, total)
+
+
+@inner_kernel
 def cell_errors(
     basis: np.ndarray, values: np.ndarray, point: np.ndarray, residual: np.ndarray, out: np.ndarray
 ) -> None:
     """residual = values - point @ basis; out = its squares, summed over each cell's channels."""
-    for i in range(basis.shape[1]):
-        residual[i] = values[i]
-    add_combination(basis, point, -1.0, residual)
-    cells = len(out)
-    for cell in range(cells):
-        out[cell] = 0
-    for start in range(0, basis.shape[1], cells):
-        channel = residual[start:]
-        for cell in range(cells):
-            out[cell] += channel[cell] * channel[cell]
+    combine(basis, point, residual)
+    for i in range(0, len(residual), LANES):
+        rest = len(residual) - i
+        store_first(residual, i, rest, load_first(values, i, rest) - load_first(residual, i, rest))
+    cell_products(residual, residual, out)
 
 
 @kernel

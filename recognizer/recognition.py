@@ -15,6 +15,7 @@ from .likelihood import PLAIN_TERMS, TERMS
 from .model import Model
 from .pictures import checked_box, checked_image, checked_mask
 from .portraits import to_picture
+from .ranking import Batch, rank_batch
 from .robust_sampling import Fit, Subsets
 from .tables import pack
 from .thermometer import SIDE
@@ -63,6 +64,7 @@ class _Mode(NamedTuple):
     tables: Tables
     effort: Effort
     scratch: Scratch
+    ranking: Batch
 
 
 class Recognizer:
@@ -190,7 +192,7 @@ class Recognizer:
         boxes = checked_box(box, pixels, mask if mask_step == 1 else None, "the image")[None]
         details = self._run(pixels, boxes, mask, mask_step, full=True)[1][0]
         index, node = int(details[cascade.BEST_SPACE]), int(details[cascade.BEST_NODE])
-        tables, _, scratch = self._mode(mask)
+        tables, _, scratch, _ = self._mode(mask)
         if (portraits := self.model.eigenspaces[index].portraits) is not None:
             expected = portraits[node * len(portraits) // tables.nodes.lengths[index]]
         else:
@@ -222,7 +224,7 @@ class Recognizer:
         *,
         full: bool,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        tables, effort, scratch = self._mode(mask)
+        tables, effort, scratch, ranking = self._mode(mask)
         boxes = np.array(boxes, np.float32, order="C").reshape(-1, 4)
         count = len(boxes)
         hints = np.full(count, -1) if hints is None else np.array(hints, np.int64)
@@ -246,7 +248,10 @@ class Recognizer:
                     scratch, terms[batch], scores[batch], details[batch],
                 )  # fmt: skip
             else:
-                cascade.rank_batch(tables, effort, around, boxes[batch], scratch, terms[batch], scores[batch])
+                rank_batch(
+                    tables.appearance, tables.density, tables.spaces, tables.plain_weights, scratch.window,
+                    ranking, around, boxes[batch], terms[batch], scores[batch],
+                )  # fmt: skip
         return scores, details, terms
 
     def _mode(self, mask: np.ndarray | None) -> _Mode:
@@ -277,5 +282,5 @@ class Recognizer:
                 best_residual=np.zeros(features, np.float32),
                 best_keep=np.zeros(cells, np.float32),
             )
-            self._modes[silhouette] = _Mode(tables, effort, scratch)
+            self._modes[silhouette] = _Mode(tables, effort, scratch, Batch.empty(tables.spaces, _BATCH))
         return self._modes[silhouette]

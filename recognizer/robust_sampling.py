@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import kernel
-from .projection import Spaces, cell_errors, heavy_tailed, project
+from ..kernels import inner_kernel, kernel
+from .projection import Spaces, cell_errors, cell_products, heavy_tailed, project
+from .vectors import padded
 
 OUTLIER_COST = 2.0  # log odds against a cell being an outlier
 WHOLE = -1  # the hypothesis that nothing is hidden
@@ -33,20 +34,15 @@ class Fit(NamedTuple):
 
     @classmethod
     def empty(cls, features: int, cells: int, k: int) -> "Fit":
-        shapes = (
-            features,
-            features,
-            cells,
-            cells,
-            cells,
-            k,
-            (k, k),
-            k,
-            k * (k + 1) // 2,
-            (k, k),
-            (k + 1, cells),
+        rows = features, features, cells, cells, cells, k
+        return cls(
+            *map(padded, rows),
+            padded(k, k),
+            padded(k),
+            padded(k * (k + 1) // 2),
+            padded(k, k),
+            padded(k + 1, cells),
         )
-        return cls(*(np.zeros(shape, np.float32) for shape in shapes))
 
 
 class Subsets(NamedTuple):
@@ -92,13 +88,7 @@ def best_hypothesis(
     by_cell, basis, cells = fit.by_cell, spaces.basis[space], len(fit.keep)
     dimensions, channels = len(basis), len(fit.values) // cells
     for row in range(dimensions + 1):
-        source, target = basis[row] if row < dimensions else fit.values, by_cell[row]
-        for cell in range(cells):
-            target[cell] = 0
-        for channel in range(channels):
-            start = np.uint64(channel * cells)
-            for cell in range(cells):
-                target[cell] += source[start + np.uint64(cell)] * fit.values[start + np.uint64(cell)]
+        cell_products(basis[row] if row < dimensions else fit.values, fit.values, by_cell[row])
 
     best, best_saving = WHOLE, 0.0
     projection, point = fit.pull, fit.point
@@ -121,7 +111,7 @@ def best_hypothesis(
     return best, best_saving
 
 
-@kernel
+@inner_kernel
 def find_inliers(spaces: Spaces, subsets: Subsets, space: int, hypothesis: int, fit: Fit) -> None:
     """From the plain projection in `fit` and the best hypothesis, trim the kept cells and let them grow."""
     cells, dimensions = len(fit.keep), len(fit.point)
@@ -177,7 +167,7 @@ def refit(spaces: Spaces, space: int, fit: Fit) -> float:
     return log_determinant
 
 
-@kernel
+@inner_kernel
 def take_compatible(errors: np.ndarray, limits: np.ndarray, keep: np.ndarray) -> int:
     """Keep exactly the cells within their limit; returns how many changed sides."""
     changes = 0
@@ -188,7 +178,7 @@ def take_compatible(errors: np.ndarray, limits: np.ndarray, keep: np.ndarray) ->
     return changes
 
 
-@kernel
+@inner_kernel
 def _trim(errors: np.ndarray, limits: np.ndarray, keep: np.ndarray) -> bool:
     """Drop the worst quarter of the kept cells, unless fewer are incompatible or the floor is reached."""
     kept = 0
@@ -214,7 +204,7 @@ def _trim(errors: np.ndarray, limits: np.ndarray, keep: np.ndarray) -> bool:
     return True
 
 
-@kernel
+@inner_kernel
 def _solve(matrix: np.ndarray, vector: np.ndarray) -> float:
     """Solve in place by Cholesky's method, reading the lower triangle. Returns the log determinant.
 

@@ -14,6 +14,7 @@ from .nearest_line import HEAT_SPREAD, MID_HEAT, Nodes
 from .nearest_points import nearest_points
 from .projection import Spaces
 from .thermometer import INPUTS, UNREADABLE, Thermometers
+from .vectors import padded
 from .views import CLUTTER
 
 Arrays = dict[str, np.ndarray]
@@ -150,7 +151,9 @@ def _stacked(rows: Sequence[Arrays]) -> Arrays:
     stacks = {}
     for name, first in rows[0].items():
         shape = np.max([row[name].shape for row in rows], axis=0).astype(int)
-        stacks[name] = np.zeros((len(rows), *shape), np.int64 if first.dtype.kind == "i" else np.float32)
+        stacks[name] = (
+            np.zeros((len(rows), *shape), np.int64) if first.dtype.kind == "i" else padded(len(rows), *shape)
+        )
         for index, row in enumerate(rows):
             corner = tuple(slice(size) for size in row[name].shape)
             stacks[name][index, ...][corner] = row[name]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel, kernel
 from .nearest_points import cluster, group_means
 
 SIDE = 8  # of the thumbnail
@@ -81,7 +81,7 @@ def make_thumbnail(patch: np.ndarray, out: np.ndarray) -> None:
         out[i] -= level / len(out)
 
 
-@kernel
+@inner_kernel
 def read_thermometer(
     thermometers: Thermometers, space: int, node: int, thumbnail: np.ndarray, gain: float, out: np.ndarray
 ) -> None:

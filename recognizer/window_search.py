@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel
 from .cropping import REACH
 
 _FIRST_STEP = 0.06  # fraction of the box
@@ -30,7 +30,7 @@ class Search(NamedTuple):
         return cls(np.zeros(4, np.float32), np.zeros(4, np.float32), np.zeros(5))
 
 
-@kernel
+@inner_kernel
 def start_search(search: Search, box: np.ndarray) -> None:
     """The first trial is the box itself."""
     for i in range(4):
@@ -39,7 +39,7 @@ def start_search(search: Search, box: np.ndarray) -> None:
     state[_TURNS], state[_STEP], state[_SCORE], state[_MOVED] = 0, _FIRST_STEP, -np.inf, 0
 
 
-@kernel
+@inner_kernel
 def next_trial(search: Search, box: np.ndarray, rounds: int) -> bool:
     """Put the next window in `search.trial`, or settle `search.best` and return False.
 
@@ -70,7 +70,7 @@ def next_trial(search: Search, box: np.ndarray, rounds: int) -> bool:
     return False
 
 
-@kernel
+@inner_kernel
 def report_trial(search: Search, box: np.ndarray, score: float) -> None:
     """Move to the trial if it scores better, and then skip the step back."""
     state = search.state

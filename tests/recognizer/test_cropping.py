@@ -49,6 +49,15 @@ def test_stuck_pixels_are_ignored_but_saturated_objects_are_not():
     np.testing.assert_allclose(patch(faulty, (0, 0, 32, 32)), image)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+@pytest.mark.parametrize("step", [1, 2, 3, 4])
+def test_a_window_in_the_last_corner_is_a_block_mean(dtype, step):
+    image = RNG.integers(1, 255, (270, 301)).astype(dtype)
+    side = 64 * step
+    expected = image[-side:, -side:].reshape(32, 2 * step, 32, 2 * step).mean(axis=(1, 3))
+    np.testing.assert_allclose(patch(image, (301 - side, 270 - side, side, side)), expected, atol=1e-3)
+
+
 def test_a_clean_picture_has_no_impulses_to_clear():
     disc = cv2.circle(np.zeros((64, 64), np.uint8), (30, 30), 20, 255, -1)
     assert without_impulses(disc) is disc

@@ -34,7 +34,9 @@ def features(model, toys):
 @pytest.fixture
 def fit(tables, features):
     fit = Fit.empty(576, 64, 12)
-    likelihood.plain_terms(tables.spaces, 0, features, np.float32(0), 0.0, fit, np.empty(11, np.float32))
+    likelihood.plain_terms(
+        tables.spaces, 0, features, np.float32(0), 0.0, fit.values, fit.point, np.empty(11, np.float32)
+    )
     return fit
 
 
@@ -49,7 +51,8 @@ def posterior(space, features, keep):
 
 def test_plain_terms(model, tables, features):
     terms, space = np.empty(11, np.float32), model.eigenspaces[0]
-    likelihood.plain_terms(tables.spaces, 0, features, np.float32(5), 0.0, Fit.empty(576, 64, 12), terms)
+    fit = Fit.empty(576, 64, 12)
+    likelihood.plain_terms(tables.spaces, 0, features, 5.0, 0.0, fit.values, fit.point, terms)
     residual, distance, volume = posterior(space, features, np.ones(64))
     fit = heavy_tailed(residual @ residual, 576) - np.log(space.noise).sum() - 5
     np.testing.assert_allclose(terms[:5], [1, 5, fit, heavy_tailed(distance, 12), -volume / 2], rtol=1e-3)

@@ -141,7 +141,6 @@ def tabulate(examples: Iterable[Example]) -> Table:
     blank = filters.Weights(*(np.zeros(shape) for shape in filters.SHAPES))
     appearance = Appearance.with_filters(blank, MARGIN)
     around, window = Surroundings.empty(appearance, 1), Window.empty(appearance)
-    pools = filters.pools_of(window.work).transpose(1, 2, 0)
     rows = []
     for example in examples:
         boxes = np.array([example.box], np.float32)
@@ -149,7 +148,7 @@ def tabulate(examples: Iterable[Example]) -> Table:
         look(appearance, around.planes[0], around.layout[0], boxes[0], window)
         aspect = math.log(example.box[2] / example.box[3])
         space = _FIRST_SPACE[example.label] + _variant(example, aspect)
-        described = (pools * 255 + 0.5).astype(np.uint8, order="C"), space, np.float32(aspect)
+        described = (filters.pools_of(window.work) * 255 + 0.5).astype(np.uint8), space, np.float32(aspect)
         kind = LABELS.index(example.resembles), example.plain, example.mask is not None
         rows.append((*described, *kind, example.pose, example.heat))
     return Table(*map(np.array, zip(*rows, strict=True)))
