@@ -1,5 +1,7 @@
 """Every ZeroMQ socket is made here, so that none is open to the network by accident."""
 
+import logging
+import threading
 from pathlib import Path
 from typing import Self
 
@@ -40,15 +42,8 @@ class GuardedContext:
         self._key = Key.load(security.own_key) if security.own_key else None
         self._context = zmq.Context()
         self._sockets: list[zmq.Socket] = []
-        self._authenticator = None
         if self._key:
-            from zmq.auth.thread import (
-                ThreadAuthenticator,
-            )  # Loads asyncio, which subscribers can do without.
-
-            self._authenticator = ThreadAuthenticator(self._context)
-            self._authenticator.start()
-            self._authenticator.configure_curve_callback(credentials_provider=self)
+            _authenticate(self._context, self)
 
     def bind(self, kind: int, endpoint: Endpoint, **options: int | bytes) -> zmq.Socket:
         """A listening socket. `options` are socket attributes, such as `rcvhwm=2`."""
@@ -72,14 +67,20 @@ class GuardedContext:
     def callback(self, domain: str, key: bytes) -> bool:
         """Asked by the authenticator at each connection, so a change of the list needs no restart."""
         assert self._key and self._security.keys
-        return key.decode() in {self._key.public, *allowed_keys(self._security.keys).values()}
+        try:
+            return (
+                key.decode() == self._key.public or key.decode() in allowed_keys(self._security.keys).values()
+            )
+        except OSError as error:
+            logging.getLogger(__name__).warning(
+                "A client was refused, since the allowed keys cannot be read: %s", error
+            )
+            return False
 
     def close(self) -> None:
         """Close every socket, and wait as long as their `linger` says for unsent messages."""
         for socket in self._sockets:
             socket.close()
-        if self._authenticator:
-            self._authenticator.stop()
         self._context.term()
 
     def __enter__(self) -> Self:
@@ -99,6 +100,30 @@ class GuardedContext:
         socket = _new_socket(self._context, kind, endpoint, options)
         self._sockets = [*(other for other in self._sockets if not other.closed), socket]
         return socket
+
+
+def _authenticate(context: zmq.Context, judge: GuardedContext) -> None:
+    """Ask `judge` about each client's key until the context ends.
+
+    pyzmq's own thread for this needs an event loop that can watch sockets, which Windows's cannot.
+    """
+    import asyncio  # Slow to load, and subscribers can do without it.
+
+    from zmq.auth import Authenticator
+
+    authenticator = Authenticator(context)
+    authenticator.configure_curve_callback(credentials_provider=judge)
+    authenticator.start()
+
+    def answer() -> None:
+        # No other error may close the socket: without it, ZeroMQ admits everybody.
+        try:
+            while True:
+                asyncio.run(authenticator.handle_zap_message(authenticator.zap_socket.recv_multipart()))
+        except zmq.ContextTerminated:
+            authenticator.stop()
+
+    threading.Thread(target=answer, name="keys", daemon=True).start()
 
 
 def connect_client(kind: int, endpoint: Endpoint, key: Key | None, **options: int | bytes) -> zmq.Socket:
