@@ -58,8 +58,8 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     stream = container.streams.best("video")
     if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
         raise InputError("it holds no video that can be decoded")
-    if stream.width or stream.height:
-        check_size(stream.width, stream.height)
+    if stream.codec_context.width or stream.codec_context.height:
+        check_size(stream.codec_context.width, stream.codec_context.height)
     return stream
 
 
