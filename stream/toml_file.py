@@ -32,6 +32,8 @@ def read_table(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         hint = "; put Windows paths in 'single quotes'" if re.search(r"\\|hex value", str(error)) else ""
+        if "\N{NO-BREAK SPACE}".encode() in content:
+            hint += "; it holds no-break spaces, as text copied from a web page can: retype them"
         raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
 
 

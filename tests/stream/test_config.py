@@ -80,6 +80,7 @@ def test_a_missing_variable_matters_only_to_those_who_need_it(load, monkeypatch)
         ('publish = "5560"', "not an endpoint"),
         ("cameras = 3", "cameras: Expected"),
         ('model = "C:\\Users\\me"', "single quotes"),
+        ("publish =\N{NO-BREAK SPACE}false", "no-break spaces"),
         ("a = " + "[" * 5000, "not valid TOML"),
     ],
     ids=lambda value: value[-30:],
