@@ -11,6 +11,9 @@ from .reports import figure
 from .runner import Outcome
 from .scores import Scores
 
+# A busy road would push the results off the screen.
+_LISTED_TRACKS = 5
+
 
 def plain_console() -> Console:
     """Names from users' files are text, not markup."""
@@ -61,8 +64,10 @@ def print_targets(console: Console, scores: Scores) -> None:
             )
         console.print(table)
     for kind, tracks in (("false", scores.false_tracks), ("real traffic, not scored", scores.real_traffic)):
-        for track in tracks:
+        for track in tracks[:_LISTED_TRACKS]:
             console.print(f"{kind}: {track}", soft_wrap=True)
+        if more := len(tracks[_LISTED_TRACKS:]):
+            console.print(f"{kind}: {more} more; replay's --html and --json list all", soft_wrap=True)
 
 
 def print_summary(console: Console, outcomes: Sequence[Outcome]) -> None:

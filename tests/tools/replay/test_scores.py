@@ -4,6 +4,7 @@ import pytest
 
 from irwatch.stream.messages import DetectedObject, Detections
 from irwatch.tools.replay.matching import Matcher, overlaps
+from irwatch.tools.replay.printing import plain_console, print_targets
 from irwatch.tools.replay.scores import score
 from irwatch.tools.replay.targets import Identity, Target
 
@@ -82,6 +83,15 @@ def test_a_track_also_found_without_the_actors_is_real_traffic():
     assert [each.track for each in scores.real_traffic] == [2]
     assert [each.track for each in scores.false_tracks] == [3]
     assert scores.false_boxes == 5
+
+
+def test_a_crowd_of_tracks_is_summed_up_on_the_screen(capsys):
+    matcher = Matcher(0.5)
+    matcher.add(message(0, [found(track, (20 * track, 0, 9, 9)) for track in range(30)]), [])
+    print_targets(plain_console(), score(matcher, []))
+    *listed, last = capsys.readouterr().out.splitlines()
+    assert len(listed) == 5
+    assert last.startswith("false: 25 more")
 
 
 @pytest.mark.parametrize(("frames_later", "verdicts"), [(15, ["false", "real"]), (25, ["false", "false"])])
