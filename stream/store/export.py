@@ -5,7 +5,7 @@ import csv
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO, cast, get_args
 
@@ -39,7 +39,7 @@ def totals(reader: StoreReader, filter: EventFilter) -> list[Count]:
 def cells(record: StoredEvent | Count, columns: Iterable[str]) -> list[object]:
     values = msgspec.structs.asdict(record)
     if isinstance(record, StoredEvent):
-        local = datetime.fromtimestamp(record.timestamp or 0).astimezone()
+        local = datetime.fromtimestamp(record.timestamp or 0, UTC).astimezone()
         values["time"] = local.isoformat(" ", "seconds")
         if found := record.object:
             values |= msgspec.structs.asdict(found)

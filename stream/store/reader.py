@@ -71,6 +71,11 @@ class StoreReader:
             raise InputError(f"that makes over {MAX_COUNTS} counts: ask for a shorter time or wider buckets")
         return [Count(start + bucket * bucket_seconds, *rest) for bucket, *rest in rows]
 
+    def values_of(self, column: str) -> list[str]:
+        """Every value that events have had in one of the columns of their sort."""
+        query = f"SELECT DISTINCT {column} FROM sorts WHERE {column} IS NOT NULL ORDER BY 1"
+        return [value for (value,) in self._rows(query, [])]
+
     def missed(self, camera: str, after: int, limit: int = MAX_PAGE) -> Missed:
         with self._database.transaction() as connection:
             last = connection.execute("SELECT last_event FROM cameras WHERE name = ?", [camera]).fetchone()

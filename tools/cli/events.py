@@ -1,9 +1,15 @@
 """`irwatch events`: list, count and export what a store holds."""
 
+import sys
+import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from ...stream.sockets.requests import EventFilter
+    from ...stream.store.reader import StoreReader
 
 Text = Annotated[str | None, typer.Option(metavar="NAME", help="Only events with this value.")]
 
@@ -26,7 +32,9 @@ def events(
     until: Annotated[str | None, typer.Option(metavar="WHEN", help="Likewise. Times are local.")] = None,
     limit: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, help=f"The newest N.  [default: {_PAGE}; all in an export]"),
+        typer.Option(
+            metavar="N", min=1, max=10**9, help=f"The newest N.  [default: {_PAGE}; all in an export]"
+        ),
     ] = None,
     counts: Annotated[
         bool, typer.Option("--counts", help="Count the events by rule and type of object.")
@@ -47,7 +55,6 @@ def events(
       irwatch events --camera gate --since 12h
       irwatch events --since 22:00 --until 06:00 --output last-night.csv --media last-night
     """
-    import sys
     from contextlib import ExitStack
 
     from ...errors import InputError
@@ -63,6 +70,8 @@ def events(
         raise InputError("choose one of --csv and --json, or end --output in .csv or .json")
     if output and output.exists():
         raise InputError(f"{output} exists, and an export overwrites nothing: give a new name")
+    if output and not output.parent.is_dir():
+        raise InputError(f"{output} cannot be written: name a file in a folder that exists")
     filter = EventFilter(camera, export.event_type(type), category, label, rule, *parse_span(since, until))
     folder = store or ((config and load_config(config, secrets=False).store) or StoreConfig()).folder
     with ExitStack() as stack:
@@ -72,6 +81,8 @@ def events(
         def chosen() -> "export.Events":
             return reversed(reader.page(filter, limit)) if limit else reader.everything(filter)
 
+        if not reader.page(filter, 1):
+            _explain_nothing(reader, filter)
         if media:
             export.copy_media(reader, chosen(), media)
         records = export.totals(reader, filter) if counts else chosen()
@@ -92,13 +103,33 @@ def events(
             _print_table(("time", "camera", "id", "event", "kept"), rows)
             if len(rows) == limit:
                 print(f"These are the newest {limit}; --limit shows more.", file=sys.stderr)
+    if written := [str(path) for path in (output, media) if path]:
+        print(f"Wrote {', '.join(written)}", file=sys.stderr)
+
+
+def _explain_nothing(reader: "StoreReader", filter: "EventFilter") -> None:
+    """An empty answer looks like a quiet night, but may be a misspelt name or the wrong night."""
+    for name in ("camera", "rule", "category", "label"):
+        value, known = getattr(filter, name), reader.values_of(name)
+        if value is not None and known and value not in known:
+            print(f"No event has the {name} {value!r}; the store has {', '.join(known)}.", file=sys.stderr)
+            return
+    bounds = {"from": filter.since, "until": filter.until}
+    span = [
+        f" {word} {time.strftime('%Y-%m-%d %H:%M', time.localtime(max(at, 0)))}"
+        for word, at in bounds.items()
+        if at
+    ]
+    print(f"No events{''.join(span)}.", file=sys.stderr)
 
 
 def _print_table(columns: tuple[str, ...], rows: list[list[object]]) -> None:
     from rich.console import Console
     from rich.table import Table
 
+    if not rows:
+        return
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*("" if cell is None else str(cell) for cell in row))
-    Console(markup=False, emoji=False, highlight=False).print(table if rows else "No events.")
+    Console(markup=False, emoji=False, highlight=False).print(table)

@@ -94,10 +94,16 @@ def announce_compiling() -> Iterator[None]:
 class _CompileNotice(numba.core.event.Listener):
     said = False
 
-    def on_start(self, event: object) -> None:
+    def on_start(self, event: numba.core.event.Event) -> None:
         if not self.said:
             self.said = True
-            log.info("Compiling for this processor. It takes up to a minute, and is saved for next time.")
+            saved = event.data["dispatcher"].stats.cache_path
+            log.info(
+                "Compiling for this processor. It takes up to a minute, and %s.",
+                "is saved for next time"
+                if saved
+                else "is saved only if NUMBA_CACHE_DIR names a writable folder",
+            )
 
     def on_end(self, event: object) -> None:
         pass

@@ -12,14 +12,18 @@ from datetime import datetime
 
 import av
 import cv2
+import numba
 import numpy as np
 import pytest
 import zmq
 
 from irwatch.errors import InputError
+from irwatch.stream.messages import Event
 from irwatch.stream.sockets.endpoints import Endpoint, free_endpoint
+from irwatch.stream.store.writer import EventStore
 from irwatch.tools.cli import COMMANDS, main
 from irwatch.tools.cli.moments import parse_span
+from irwatch.tools.cli.session import announce_compiling
 
 IRWATCH = [sys.executable, "-m", "irwatch.tools.cli"]
 FRAMES = 90
@@ -129,7 +133,7 @@ def test_a_site_from_config_to_export(irwatch, start, clip, tmp_path):
     assert count_frames(tmp_path / "o-gate.mp4") == count_frames(tmp_path / "o-blind.mp4") == FRAMES
 
     assert "snapshot, clip" in irwatch("events", "--config", "site.toml")[1]
-    assert "No events" in irwatch("events", "--store", "events", "--camera", "blind")[1]
+    assert irwatch("events", "--store", "events", "--camera", "blind") == (0, "")
     (count,) = json.loads(irwatch("events", "--store", "events", "--counts", "--json")[1])
     assert (count["rule"], count["direction"], count["count"]) == ("entrance", "forward", 1)
     export = "events", "--store", "events", "--since", "1h", "--output", "night.csv", "--media", "night"
@@ -138,6 +142,27 @@ def test_a_site_from_config_to_export(irwatch, start, clip, tmp_path):
         assert [(row["camera"], row["type"]) for row in csv.DictReader(file)] == [("gate", "line_crossed")]
     assert sorted(os.listdir(tmp_path / "night")) == ["gate-1.jpg", "gate-1.mp4"]
     assert "exists" in irwatch(*export)[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("--camera gat", "No event has the camera 'gat'; the store has gate."),
+        (
+            "--since 2020-03-01T22:00 --until 06:00 --output a.csv",
+            "from 2020-03-01 22:00 until 2020-03-02 06:00",
+        ),
+        ("--output a.csv --media night", "Wrote a.csv, night"),
+        ("--output nowhere/a.csv --media night", "a folder that exists"),
+        ("--limit 99999999999999999999", "Invalid value"),
+    ],
+)
+def test_events_says_what_it_did_or_why_it_found_nothing(start, tmp_path, arguments, said):
+    with EventStore(tmp_path / "events") as store:
+        store.add([(Event(camera="gate", run="r", type="tamper", frame=0, time=0, timestamp=1.0), None)])
+    process = start("events", "--store", "events", *arguments.split(), stderr=subprocess.PIPE, text=True)
+    assert said in process.communicate(timeout=60)[1]
+    assert (tmp_path / "night").exists() == said.startswith("Wrote")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="a test cannot send these signals on Windows")
@@ -238,3 +263,11 @@ def test_spans_of_time(since, until, expected):
 def test_bad_spans_are_refused(since, until):
     with pytest.raises(InputError):
         parse_span(since, until)
+
+
+@pytest.mark.parametrize(("cache", "said"), [(True, "saved for next time"), (False, "NUMBA_CACHE_DIR")])
+def test_the_notice_of_compiling_says_whether_it_is_saved(caplog, monkeypatch, tmp_path, cache, said):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    with caplog.at_level("INFO", "irwatch"), announce_compiling():
+        numba.njit(cache=cache)(lambda: 1)()
+    assert said in caplog.text
