@@ -7,7 +7,7 @@ from ..kernels import kernel
 
 @kernel
 def best_shift(
-    picture: np.ndarray, samples: np.ndarray, guess: tuple[float, float], reach: int, cap: float
+    picture: np.ndarray, samples: np.ndarray, guess: tuple[float, float], reach: int | np.int64, cap: float
 ) -> tuple[float, float, float]:
     """The shift within `reach` pixels of `guess` that best lays `samples` on the picture.
 
@@ -15,6 +15,7 @@ def best_shift(
     covered samples have no say. Returns dx and dy to a fraction of a pixel, and the mean cost there.
     """
     height, width = picture.shape
+    reach = int(reach)
     side = 2 * reach + 1
     start_x, start_y = round(guess[0]) - reach, round(guess[1]) - reach
     costs = np.zeros((side, side), np.float32)

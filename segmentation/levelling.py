@@ -26,7 +26,7 @@ class Levels(NamedTuple):
     @property
     def featureless(self) -> bool:
         """Whether the picture holds little but noise."""
-        return self.spread <= 3 * self.texture
+        return self.spread <= 3 * self.texture + 1
 
     def undo(self, level: float) -> float:
         """A level of the picture in the background's units."""
@@ -80,7 +80,8 @@ def fit_levels(
         for i in range(n):
             variance += weights[i] * (old[i] - mean_old) ** 2
             covariance += weights[i] * (old[i] - mean_old) * (new[i] - mean_new)
-        ridge = total * (0.5 * texture / last_gain) ** 2 + 1e-6
+        # Under the noise and a count, a spread says nothing about the gain.
+        ridge = total * ((0.5 * texture + 1) / last_gain) ** 2
         gain = max((covariance + ridge * last_gain) / (variance + ridge), 0.02 * last_gain)
         offset = mean_new - gain * mean_old
         for i in range(n):

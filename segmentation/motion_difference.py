@@ -24,6 +24,7 @@ _LOST_TEXTURES = 2.0
 # A shutter event lasts up to 3 s. After that, a picture that repeats is a scene where nothing happens.
 _LONGEST_FREEZE_SECONDS = 3.5
 _YOUNG_FRAMES, _LEARNING_TURNS, _LANDMARK_FRAMES = 8, 4, 64
+_MOST_GAIN, _MOST_OFFSET = 8.0, 2.0**18
 
 
 class Sight(Enum):
@@ -66,6 +67,9 @@ class MotionDifference:
         if self._strange(levels):
             levels = self._retone(levels)
             if self._strange(levels):
+                # A mask that leaves nothing to fit would outlast the object that filled the view.
+                if math.isinf(levels.misfit):
+                    old.mask.fill(0)
                 return Sight.LOST
         # Only a picture with noise in it can be seen to freeze.
         self._flowing = not repeats and levels.misfit > 0.05
@@ -93,6 +97,32 @@ class MotionDifference:
         if self._frames % _LANDMARK_FRAMES == _YOUNG_FRAMES:
             self._landmarks = find_landmarks(self.motion.background)
 
+    def rebase(self) -> Levels | None:
+        """Bring the background back to the camera's units if it has strayed far, and return the line used.
+
+        Noise biases each fit a little and the background learns the bias, so its units drift without bound.
+        """
+        levels, motion, memory = self.levels, self.motion, self._memory
+        gain, offset = levels.gain, levels.offset
+        if 1 / _MOST_GAIN < gain < _MOST_GAIN and abs(offset) < _MOST_OFFSET:
+            return None
+        for each in (
+            motion.picture,
+            motion.previous,
+            motion.background,
+            memory.anchor,
+            self._landmarks[:, 2],
+        ):
+            each[:] = gain * each + offset
+        memory.tolerance[:] *= gain
+        memory.variance[:] *= gain**2
+        self.motion = motion._replace(contrast=gain * motion.contrast)
+        self.levels, then = levels._replace(gain=1.0, offset=0.0), self._print_levels
+        self._print_levels = then._replace(
+            gain=then.gain / gain, offset=then.offset - then.gain * offset / gain
+        )
+        return levels
+
     def distrust(self, rows: slice, columns: slice) -> None:
         """Note that the background of these cells shows an object, which has begun to leave."""
         self._memory.trust[rows, columns] = 0
@@ -119,7 +149,9 @@ class MotionDifference:
     def _strange(self, levels: Levels) -> bool:
         """Whether a frame fits the background far worse than noise and the last frame would explain."""
         last = self.levels
-        if levels.misfit >= 0.7 * levels.spread and last.misfit < 0.35 * last.spread and self._frames:
+        # Under a count or two, spread and misfit are both rounding.
+        structured = self._frames > 0 and last.spread > max(3 * last.misfit, _LEAST_COUNTS)
+        if structured and levels.misfit >= 0.7 * levels.spread:
             return True
         usual = last.misfit * levels.gain / last.gain if self._frames else levels.spread / 8
         return levels.misfit > max(_LOST_TEXTURES * levels.texture, 2 * usual) + 1
@@ -154,7 +186,7 @@ def _alike(picture: np.ndarray, other: np.ndarray, mean: float, most: float) -> 
             difference = abs(picture[y, x] - other[y, x])
             total += difference
             large += difference > np.float32(most)
-        allowance -= total
+        allowance -= float(total)
         if allowance < 0 or large:
             return False
     return True

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ..kernels import kernel
-from .block_matching import best_shift
 from .background import CELL_PX, Motion
+from .block_matching import best_shift
 from .normalized_cuts import affinities, bisect, cut_value
 from .regions import BOX, cell_span
 

@@ -12,7 +12,7 @@ SEED = np.dtype([*BOX, ("dx", "f8"), ("dy", "f8"), ("fresh_seconds", "f8"), ("ha
 have been still for longer cannot be its outline. handicap: added to its cost when a cell is contested."""
 
 REGION = np.dtype([*BOX, ("area", "f8"), ("strength", "f8"), ("stir", "f8")])
-"""area: pixels. strength: their mean difference, in least differences. stir: the share that changed lately."""
+"""area: pixels. strength: their mean difference, in least differences. stir: the share lately changed."""
 
 NOBODY = -1
 _NEW_SECONDS = 0.1

@@ -25,12 +25,12 @@ def cut_scene(picture: np.ndarray) -> np.ndarray:
     segments = np.zeros(len(features), np.int32)
     for number, nodes in enumerate(_segments(features)):
         segments[nodes] = number
-    segments = np.unique(segments, return_inverse=True)[1].astype(np.int32)
-    return cv2.resize(segments[superpixels], picture.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    segments = np.unique(segments[superpixels], return_inverse=True)[1].astype(np.int32)
+    return cv2.resize(segments, picture.shape[::-1], interpolation=cv2.INTER_NEAREST)
 
 
 def segment_boxes(picture: np.ndarray) -> Iterator[np.ndarray]:
-    """Left, top, right and bottom of every segment, from the largest down; the work is done as they are taken."""
+    """Left, top, right and bottom of every segment, the largest first. Each is cut as it is taken."""
     superpixels, features = _superpixels(picture)
     scale = np.tile(np.divide(picture.shape, superpixels.shape)[::-1], 2)
     boxes = _boxes(superpixels, len(features)) * scale
@@ -41,7 +41,8 @@ def segment_boxes(picture: np.ndarray) -> Iterator[np.ndarray]:
 def _segments(features: np.ndarray) -> Iterator[np.ndarray]:
     """The superpixels of each node of the tree of cuts, parents first."""
     weights = affinities(
-        features[:, :3] / np.float32([_POSITION_SIGMA, _POSITION_SIGMA, _LEVEL_SIGMA]), features[:, 3].copy()
+        features[:, :3] / np.array([_POSITION_SIGMA, _POSITION_SIGMA, _LEVEL_SIGMA], np.float32),
+        features[:, 3].copy(),
     )
     pending = [np.flatnonzero(features[:, 3])]
     for nodes in pending:

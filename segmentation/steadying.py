@@ -25,6 +25,8 @@ def find_landmarks(background: np.ndarray) -> np.ndarray:
 @kernel
 def find_shake(raw: np.ndarray, landmarks: np.ndarray, levels: Levels) -> tuple[float, float]:
     """Where the raw picture lies against the background, in pixels."""
+    if levels.spread <= 2 * levels.texture + 1:
+        return 0.0, 0.0
     samples = np.empty(landmarks.shape, np.float32)
     for n in range(len(samples)):
         samples[n, 0], samples[n, 1] = landmarks[n, 0], landmarks[n, 1]

@@ -1,5 +1,6 @@
 """Frames in, detections out."""
 
+import math
 import secrets
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..recognizer import Explanation, Model
 from ..segmentation.motion_difference import Sight
+from .calibration import LinearCalibration
 from .frame import Frame
 from .messages import DetectedObject, Detections
 from .scene import Scene
@@ -42,32 +44,29 @@ class Pipeline:
         self.scene: Scene | None = None
         self._objects: list[DetectedObject] = []
         self._time, self._covered = 0.0, False
-        self._tampered_until = -np.inf
+        self._tampered_at, self._lost_at, self._began = -math.inf, math.inf, 0.0
 
     @property
     def tampered(self) -> bool:
         """True for a second after the lens was found covered or the camera turned."""
-        return self._time < self._tampered_until
+        return self._time < self._tampered_at + 1
 
     def process(self, frame: Frame) -> Detections:
         """The objects in the next frame of a fixed camera."""
         frame, scene = _checked(frame), self.scene
         if scene is None or not scene.fits(frame):
             scene = self._restart(frame)
-        elif scene.advance(frame) is Sight.LOST and frame.time - scene.view.frame.time > _TAMPER_SECONDS:
-            before, scene = scene.difference.levels, self._restart(frame)
-            # Uncovering a lens is not a second act of tampering.
-            if not self._covered:
-                self._tampered_until = frame.time + 1
-            after = scene.difference.levels
-            self._covered = after.featureless or after.spread < 0.2 * before.spread
+        elif scene.advance(frame) is Sight.LOST:
+            scene = self._without_sight(scene, frame)
+        else:
+            self._lost_at = math.inf
         return self._report(scene, frame)
 
     def process_still(self, frame: Frame) -> Detections:
         """The objects in a single picture, which has nothing to do with the frames before it."""
-        scene = self._restart(_checked(frame))
-        for _ in scene.search():
-            pass
+        frame = _checked(frame)
+        scene = self._restart(frame)
+        scene.search()
         return self._report(scene, frame)
 
     def explain(self, track: int) -> Explanation | None:
@@ -76,7 +75,8 @@ class Pipeline:
         if found is None or self.scene is None:
             return None
         view = self.scene.view
-        return self._examiner.explain(view if found.moving else view._replace(mask=None), found.box)
+        mask = self.silhouettes() if found.moving else None
+        return self._examiner.explain(view._replace(mask=mask, step=1), found.box)
 
     def silhouettes(self) -> np.ndarray:
         """The last frame's motion mask, as uint8 zeros and ones in the frame's own size."""
@@ -97,16 +97,40 @@ class Pipeline:
                 pixels = rng.integers(50, 55, (64, 96)).astype(dtype)
                 pixels[20:40, 5 + 3 * n : 35 + 3 * n] = 200
                 rehearsal.process(Frame(pixels, n / 30, n))
+            # Whatever the model made of that, a standing object with a temperature is rehearsed too.
+            assert rehearsal.scene is not None
+            rehearsal.scene.rehearse_standing((2.0, 44.0, 30.0, 60.0))
+            rehearsal.process(Frame(pixels + 1, 1.0, 12, calibration=LinearCalibration(1.0)))
+
+    def _without_sight(self, scene: Scene, frame: Frame) -> Scene:
+        """The scene to go on with, after a frame that has nothing in common with this one."""
+        before, self._lost_at = scene.difference.levels, min(self._lost_at, frame.time)
+        # A camera may start behind its shutter.
+        if before.featureless and frame.time - self._began <= _TAMPER_SECONDS:
+            return self._restart(frame)
+        if frame.time - self._lost_at <= _TAMPER_SECONDS:
+            return scene
+        scene = self._restart(frame)
+        # Uncovering a lens is not a second act of tampering.
+        if not self._covered:
+            self._tampered_at = frame.time
+        after = scene.difference.levels
+        self._covered = after.featureless or after.spread < 0.2 * before.spread
+        return scene
 
     def _restart(self, frame: Frame) -> Scene:
+        if self.scene is None or not self.scene.fits(frame):
+            self._tampered_at, self._began = -math.inf, frame.time
+        self._lost_at = math.inf
         next_id = self.scene.tracker.next_id if self.scene else 1
         self.scene = Scene(frame, self._examiner, self.settings, self._weights, next_id)
         return self.scene
 
     def _report(self, scene: Scene, frame: Frame) -> Detections:
         self._time = frame.time
-        self._objects = scene.tracker.objects(frame.time - scene.view.frame.time, frame.pixels.shape)
-        if frame.calibration is not None and self._objects:
+        self._objects = scene.tracker.objects(float(frame.time - scene.view.frame.time), frame.pixels.shape)
+        # A frozen or blocked picture doesn't show the objects where their boxes are.
+        if frame.calibration is not None and self._objects and frame is scene.view.frame:
             mask, step = scene.difference.motion.mask, scene.difference.step
             add_temperatures(self._objects, frame.pixels, frame.calibration, mask, step)
         height, width = frame.pixels.shape
@@ -131,4 +155,6 @@ def _checked(frame: Frame) -> Frame:
     if min(pixels.shape) < MIN_SIDE_PX:
         height, width = pixels.shape
         raise InputError(f"a frame of {width}x{height} is too small: each side needs {MIN_SIDE_PX} pixels")
+    if not math.isfinite(frame.time):
+        raise InputError(f"frame {frame.index} has the time {frame.time}: give the seconds since the start")
     return frame if pixels.flags.c_contiguous else replace(frame, pixels=np.ascontiguousarray(pixels))

@@ -13,7 +13,10 @@ from .tracking.examiner import Examiner, View
 from .tracking.sweep import sweep
 from .tracking.tracker import Tracker
 
-_STILL_ODDS = 99.0
+# With thousands of windows and no silhouette, lower log-odds come up by chance. A false object in a video
+# stays for ever, so it must be surer; and only the likeliest segments are searched, a little each frame.
+_PICTURE_ODDS, _VIDEO_ODDS, _VIDEO_SEGMENTS = 3.8, 5.0, 12
+_SWEEP_STEP_SECONDS = 0.12
 # What arrives later is seen moving, so the sweep is for the start, and for what was hidden then.
 _FIRST_SWEEP_SECONDS, _SWEEP_EVERY_SECONDS = 1.0, 300.0
 
@@ -30,11 +33,11 @@ class Scene:
         """Of the last clear frame."""
         self._examiner, self._cuts = examiner, settings.normalized_cuts
         self._sweep: Iterator[None] = iter(())
-        self._sweep_at = frame.time + _FIRST_SWEEP_SECONDS
+        self._sweep_at = self._step_at = frame.time + _FIRST_SWEEP_SECONDS
 
     def advance(self, frame: Frame) -> Sight:
         """Take one frame through every stage."""
-        seconds = max(frame.time - self.view.frame.time, 1e-3)
+        seconds = max(float(frame.time - self.view.frame.time), 1e-3)
         sight = self.difference.compare(frame.pixels, seconds)
         if sight is Sight.CLEAR:
             tracker, view = self.tracker, self._view(frame)
@@ -45,17 +48,20 @@ class Scene:
             tracker.associate(self._examiner.rank(view, boxes), seconds)
             tracker.name(view, seconds)
             self.difference.learn(tracker.held())
-            if frame.time >= self._sweep_at and False:
-                self._sweep, self._sweep_at = self.search(), frame.time + _SWEEP_EVERY_SECONDS
-            next(self._sweep, None)
+            if levels := self.difference.rebase():
+                tracker.relevel(levels.gain, levels.offset)
+            self._sweep_a_little(frame.time)
         return sight
 
-    def search(self) -> Iterator[None]:
-        """Sweep the last clear frame for standing objects, a little at each step, and park tracks on them."""
-        if self._cuts:
-            frame = replace(self.view.frame, pixels=self.view.frame.pixels.copy())
-            view, picture = self.view._replace(frame=frame, mask=None), self.difference.motion.picture.copy()
-            self.tracker.add_standing((yield from sweep(view, picture, self._examiner, _STILL_ODDS)))
+    def search(self) -> None:
+        """Sweep all of the last clear frame for standing objects, and park tracks on them."""
+        for _ in self._search(_PICTURE_ODDS, None):
+            pass
+
+    def rehearse_standing(self, box: tuple[float, float, float, float]) -> None:
+        """Start a sweep and park a track on a box, so that the kernels of both are compiled."""
+        next(self._search(_VIDEO_ODDS, _VIDEO_SEGMENTS), None)
+        self.tracker.add_standing(self._examiner.look(self.view, np.array([box])))
 
     def fits(self, frame: Frame) -> bool:
         """Whether a frame can follow the last one."""
@@ -65,6 +71,30 @@ class Scene:
             and frame.pixels.dtype == last.pixels.dtype
             and frame.time >= last.time
         )
+
+    def _sweep_a_little(self, time: float) -> None:
+        if time >= self._sweep_at:
+            self._sweep, self._sweep_at = (
+                self._search(_VIDEO_ODDS, _VIDEO_SEGMENTS),
+                time + _SWEEP_EVERY_SECONDS,
+            )
+        if time >= self._step_at:
+            self._step_at = time + _SWEEP_STEP_SECONDS
+            next(self._sweep, None)
+
+    def _search(self, least_odds: float, most_segments: int | None) -> Iterator[None]:
+        if self._cuts:
+            frame = replace(self.view.frame, pixels=self.view.frame.pixels.copy())
+            view, picture = self.view._replace(frame=frame, mask=None), self.difference.motion.picture.copy()
+            looks = yield from sweep(view, picture, self._examiner, least_odds, most_segments)
+            # The sweep has taken a while, and what moved meanwhile is gone.
+            self.tracker.add_standing([look for look in looks if self._unchanged(picture, look.box)])
+
+    def _unchanged(self, picture: np.ndarray, box: tuple[float, float, float, float]) -> bool:
+        left, top, right, bottom = (max(round(side), 0) for side in box)
+        motion, window = self.difference.motion, np.s_[top:bottom, left:right]
+        changed = np.abs(motion.picture[window] - picture[window]) > 2 * motion.contrast
+        return np.count_nonzero(changed) < 0.1 * changed.size
 
     def _view(self, frame: Frame) -> View:
         return View(frame, self.difference.motion.mask, self.difference.step, self.difference.shake)

@@ -10,6 +10,11 @@ from ..frame import Frame
 from ..settings import Settings
 from .naming import Look, Names
 
+# Without motion, walls and signs pass for plain boxes, and posts and shrubs for living things.
+_LIKE_SCENERY = dict.fromkeys(("van", "truck", "bus", "tractor"), 1.5) | dict.fromkeys(
+    ("two-wheeler", "person", "animal"), 3.0
+)
+
 
 class View(NamedTuple):
     """A frame, and how the working picture lies on it."""
@@ -38,6 +43,7 @@ class Examiner:
             if self._on
             else Names([None, None], ["vehicle", "person"], [])
         )
+        self._scenery = np.array([_LIKE_SCENERY.get(label, 0.0) for label in model.labels], np.float32)
 
     def rank(self, view: View, boxes: np.ndarray) -> np.ndarray:
         """Quick log-odds that each box frames one whole object."""
@@ -47,6 +53,13 @@ class Examiner:
             view.frame.pixels, _source(view, boxes), view.mask, mask_step=view.step
         )
         return scores[:, :-1].max(axis=1)
+
+    def rank_standing(self, view: View, boxes: np.ndarray) -> np.ndarray:
+        """Quick log-odds for boxes that nothing but their looks speaks for."""
+        if not self._on:
+            return np.zeros(len(boxes), np.float32)
+        scores = self._recognizer.rank_regions(view.frame.pixels, _source(view, boxes))[:, :-1]
+        return np.logaddexp.reduce(scores - self._scenery, axis=1)
 
     def look(self, view: View, boxes: np.ndarray, hints: np.ndarray | None = None) -> list[Look]:
         """The full answer for each box. `hints` are the labels last believed, or -1."""

@@ -78,7 +78,7 @@ class Identity:
         self.confidence = round(sureness / (1 + math.exp(-self._odds * scale)), 2)
         self.category = names.categories[self.kind] if self.odds > _LEAST_ODDS else UNKNOWN
         named = self.category != UNKNOWN
-        self.label = names.labels[self.best] if named and label_sureness > 0.6 else None
+        self.label = names.labels[self.best] if self.odds > 0 and label_sureness > 0.6 else None
         self.occluded = round(look.occluded, 2)
         if names.members[self.kind, look.scores.argmax()]:
             self._add_pose(look, weight, course)
@@ -116,7 +116,7 @@ class Identity:
 
     def add_heat(self, look: Look) -> None:
         """Take only the heat from a look, if it is of the track's own category."""
-        if not self._names.members[self.kind, look.scores.argmax()]:
+        if self.category == UNKNOWN or not self._names.members[self.kind, look.scores.argmax()]:
             return
         self._heat = _blend(self._heat, look.heat)
         self.heat = None if math.isnan(self._heat) else round(self._heat, 2)

@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from ...kernels import kernel
-from ...segmentation.block_matching import best_shift, sample_edges
 from ...segmentation.background import CELL_PX, Motion, edge_gain
+from ...segmentation.block_matching import best_shift, sample_edges
 from ...segmentation.regions import cell_span
 from .table import SAMPLES, centre, covered, height, move, width, write_box
 
@@ -29,7 +29,11 @@ def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, own
         if track["resting"] < _PARK_SECONDS or not track["serial"] or track["unseen"] > 0:
             continue
         real = track["id"] and (track["rigid"] > 0 or _edges(track, n, motion, owners) > 0)
-        if real and track["shown"] and track["stir"] > 0.15 and track["rigid"] == 0:
+        # Noise alone stirs a textured object, but leaves its samples matching.
+        fidgets = track["stir"] > 0.15 and (
+            track["mismatch"] > 0.03 or track["resting"] < 1.5 * _PARK_SECONDS
+        )
+        if real and track["shown"] and fidgets and track["rigid"] == 0:
             continue
         if real and track["shown"] and count < len(parked):
             parked[count] = track

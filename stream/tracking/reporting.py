@@ -40,7 +40,7 @@ def confirm(
         elif track["looks"] and track["unseen"] == 0:
             worth_reporting(track, sizes, shape)
             odds = weigh(track["cues"], weights)
-            track["shown"] = odds > (_KEEP_ODDS if track["id"] else 0)
+            track["shown"] = odds > (_KEEP_ODDS if track["id"] else 0) or _unmistakable(track)
             if odds > 1 and track["look_wait"] == 0 and track["crowded"] < 0.2:
                 note_size(sizes, track)
         if track["shown"] and not track["id"]:
@@ -72,6 +72,14 @@ def list_shown(
             row[4], row[5], row[6] = right - left, bottom - top, track["resting"] < _MOVING_SECONDS
             count += 1
     return count
+
+
+@kernel
+def _unmistakable(track: np.void) -> bool:
+    """A solid thing of strong contrast that has gone far is reported, whatever the model makes of it."""
+    area = width(track) * height(track)
+    solid = track["area"] > 0.6 * area and track["visible"] > 0.7 and track["crowded"] < 0.1
+    return solid and track["strength"] > 8 and area > 20**2 and track["excursion"] > math.sqrt(area)
 
 
 @kernel

@@ -39,7 +39,7 @@ class Tracker:
         self._identities: dict[int, Identity] = {}
         self._sizes = np.zeros(len(examiner.names.categories), SIZES)
         self._regions, self._region_count = np.zeros(MAX_TRACKS, REGION), 0
-        self._owners = np.zeros(difference.motion.area.shape, np.int16)
+        self._owners: np.ndarray = np.zeros(difference.motion.area.shape, np.int16)
         self._held = np.zeros(self._owners.shape, np.uint8)
         self._proposals, self._boxes = np.zeros(_MAX_PROPOSALS, PROPOSAL), np.zeros((3 * _MAX_PROPOSALS, 4))
         self.proposals = self._proposals[:0]
@@ -111,6 +111,12 @@ class Tracker:
                 track["odds"], track["kind"] = identity.odds, identity.kind
                 self._identities[track["serial"]], self.parked = identity, parked
                 self.next_id += 1
+
+    def relevel(self, gain: float, offset: float) -> None:
+        """Follow a change of the background's units."""
+        for table in (self.moving, self.parked):
+            levels = table["samples"][..., 2]
+            levels[:] = gain * levels + offset
 
     def held(self) -> np.ndarray:
         """The cells in which the background must not be learnt."""
