@@ -28,6 +28,11 @@ class Levels(NamedTuple):
         """Whether the picture holds little but noise."""
         return self.spread <= 3 * self.texture + 1
 
+    @property
+    def structured(self) -> bool:
+        """Whether the picture holds a scene that lasts from frame to frame, beyond rounding."""
+        return self.spread > max(3 * self.misfit, 2.5)
+
     def undo(self, level: float) -> float:
         """A level of the picture in the background's units."""
         return (level - self.offset) / self.gain

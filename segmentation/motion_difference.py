@@ -149,11 +149,12 @@ class MotionDifference:
     def _strange(self, levels: Levels) -> bool:
         """Whether a frame fits the background far worse than noise and the last frame would explain."""
         last = self.levels
-        # Under a count or two, spread and misfit are both rounding.
-        structured = self._frames > 0 and last.spread > max(3 * last.misfit, _LEAST_COUNTS)
-        if structured and levels.misfit >= 0.7 * levels.spread:
+        if not self._frames:
+            # One frame doesn't show how noisy the camera is, only whether it began on a blank.
+            return last.featureless and levels.spread > 4 * last.spread + _LEAST_COUNTS
+        if last.structured and levels.misfit >= 0.7 * levels.spread:
             return True
-        usual = last.misfit * levels.gain / last.gain if self._frames else levels.spread / 8
+        usual = last.misfit * levels.gain / last.gain
         return levels.misfit > max(_LOST_TEXTURES * levels.texture, 2 * usual) + 1
 
     def _retone(self, levels: Levels) -> Levels:

@@ -11,8 +11,9 @@ SEED = np.dtype([*BOX, ("dx", "f8"), ("dy", "f8"), ("fresh_seconds", "f8"), ("ha
 """A predicted object, in working pixels. dx, dy: its shift since the last frame. fresh_seconds: cells that
 have been still for longer cannot be its outline. handicap: added to its cost when a cell is contested."""
 
-REGION = np.dtype([*BOX, ("area", "f8"), ("strength", "f8"), ("stir", "f8")])
-"""area: pixels. strength: their mean difference, in least differences. stir: the share lately changed."""
+REGION = np.dtype([*BOX, ("area", "f8"), ("strength", "f8"), ("stir", "f8"), ("softness", "f8")])
+"""area: pixels. strength: their mean difference, in least differences. stir: the share lately changed.
+softness: 0 for an outline that rises at once, near 1 for one that fades."""
 
 NOBODY = -1
 _NEW_SECONDS = 0.1
@@ -214,10 +215,22 @@ def _measure(
         stirring / max(area, 1),
     )
     if area:
+        region["softness"] = max(_softness(across[1]), _softness(down[1]))
         first, end = _trimmed(across[0], across[1], _BLUR_SHARE)
         region["left"], region["right"] = CELL_PX * left + first, CELL_PX * left + end
         first, end = _trimmed(down[0], down[1], _MIRROR_SHARE)
         region["top"], region["bottom"] = CELL_PX * top + first, CELL_PX * top + end
+
+
+@kernel
+def _softness(peaks: np.ndarray) -> float:
+    """One less the steepest rise of a profile over two pixels, as a share of its height above the mask's edge."""
+    highest = steepest = 0.0
+    for k in range(len(peaks) + 2):
+        here = max(peaks[k] - 1, 0.0) if k < len(peaks) else 0.0
+        before = max(peaks[k - 2] - 1, 0.0) if k >= 2 else 0.0
+        highest, steepest = max(highest, here), max(steepest, abs(here - before))
+    return 1 - steepest / (highest + 1e-6)
 
 
 @kernel

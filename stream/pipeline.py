@@ -112,7 +112,7 @@ class Pipeline:
             return scene
         scene = self._restart(frame)
         # Uncovering a lens is not a second act of tampering.
-        if not self._covered:
+        if before.structured and not self._covered:
             self._tampered_at = frame.time
         after = scene.difference.levels
         self._covered = after.featureless or after.spread < 0.2 * before.spread

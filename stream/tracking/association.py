@@ -104,6 +104,7 @@ def _take(track: np.void, region: np.void, contested: int, seconds: float) -> No
     track["unseen"], track["visible"], track["stir"] = 0, covered(track, region), region["stir"]
     rate = max(seconds / age, seconds / (seconds + _SHRINK_SECONDS))
     track["area"] += rate * (region["area"] - track["area"])
+    track["softness"] += rate * (region["softness"] - track["softness"])
     track["strength"] += rate * (region["strength"] - track["strength"])
     # A whole object that comes to a halt keeps its box while it sinks into the background.
     halting = track["odds"] > 1 and track["visible"] < 0.7 and math.hypot(track["vx"], track["vy"]) < 8

@@ -49,11 +49,16 @@ def choose_looks(tracks: np.ndarray, looks: np.ndarray, boxes: np.ndarray, shape
 
 @kernel
 def note_look(
-    tracks: np.ndarray, row: int, odds: float, kind: int, window: tuple[float, float, float, float]
+    tracks: np.ndarray,
+    row: int,
+    odds: float,
+    kind: int,
+    doubtful: bool,
+    window: tuple[float, float, float, float],
 ) -> None:
     """Store what a track is now believed to be, and draw its box towards the best window."""
     track = tracks[row]
-    track["odds"], track["kind"] = odds, kind
+    track["odds"], track["kind"], track["doubtful"] = odds, kind, doubtful
     track["left"] += _WINDOW_SHARE * (window[0] - track["left"])
     track["top"] += _WINDOW_SHARE * (window[1] - track["top"])
     track["right"] += _WINDOW_SHARE * (window[2] - track["right"])

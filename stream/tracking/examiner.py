@@ -11,9 +11,7 @@ from ..settings import Settings
 from .naming import Look, Names
 
 # Without motion, walls and signs pass for plain boxes, and posts and shrubs for living things.
-_LIKE_SCENERY = dict.fromkeys(("van", "truck", "bus", "tractor"), 1.5) | dict.fromkeys(
-    ("two-wheeler", "person", "animal"), 3.0
-)
+_PLAIN_BOX_ODDS, _LIVING_ODDS, _LIVING = 1.5, 4.5, ("two-wheeler", "person", "animal")
 
 
 class View(NamedTuple):
@@ -43,7 +41,9 @@ class Examiner:
             if self._on
             else Names([None, None], ["vehicle", "person"], [])
         )
-        self._scenery = np.array([_LIKE_SCENERY.get(label, 0.0) for label in model.labels], np.float32)
+        self._scenery = _PLAIN_BOX_ODDS * self.names.plain + [
+            _LIVING_ODDS * (label in _LIVING) for label in self.names.labels
+        ]
 
     def rank(self, view: View, boxes: np.ndarray) -> np.ndarray:
         """Quick log-odds that each box frames one whole object."""

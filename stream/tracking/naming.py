@@ -10,6 +10,11 @@ import numpy as np
 from ..messages import DetectedObject, Pose
 
 UNKNOWN = "unknown"
+# These have so little shape that any wall or smudge resembles them.
+_PLAIN_BOXES = ("van", "truck", "bus", "tractor")
+# A small smudge's odds for them are cut by up to this much, and from this size on not at all.
+_SMUDGE_ODDS, _DETAILED_PX = 5.0, 40
+_LEAST_SURENESS = 0.7
 # Parts and groups of known objects score about -2, and clutter -4.
 _LEAST_ODDS = -3.0
 # In sizes a second. A slower course says nothing about which way an object faces.
@@ -35,6 +40,7 @@ class Names:
 
     def __init__(self, labels: Sequence[str | None], categories: Sequence[str], parts: Sequence[str]) -> None:
         self.labels, self.parts = labels, parts
+        self.plain = np.array([label in _PLAIN_BOXES for label in labels], float)
         self.categories = list(dict.fromkeys(categories))
         self.members = np.array(
             [[own == category for own in categories] for category in self.categories], float
@@ -63,12 +69,16 @@ class Identity:
         names, keep = self._names, 1 - 0.1 * weight
         top = float(look.scores.max())
         likelihoods = np.exp(look.scores - top)
+        odds = top + math.log(likelihoods.sum())
+        size_px = max(look.box[2] - look.box[0], look.box[3] - look.box[1])
+        if size_px < _DETAILED_PX:
+            likelihoods *= np.exp(_SMUDGE_ODDS * (size_px / _DETAILED_PX - 1) * names.plain)
         shares = names.members @ likelihoods
         total = shares.sum()
         # No single look may outvote many: each is taken to be wrong now and then.
         self._categories = keep * self._categories + weight * np.log(shares / total + 0.03)
         self._labels = keep * self._labels + weight * np.log(likelihoods / total + 0.01)
-        self._odds = keep * self._odds + weight * min(max(top + math.log(total), -4.0), 4.0)
+        self._odds = keep * self._odds + weight * min(max(odds, -4.0), 4.0)
         self._weight = keep * self._weight + weight
         # Looks at one object share their errors, so n of them count as the square root of n.
         scale = 1 / math.sqrt(max(self._weight, 1.0))
@@ -76,9 +86,13 @@ class Identity:
         self.kind, sureness = _leader(self._categories * scale)
         self.best, label_sureness = _leader(np.where(names.members[self.kind], self._labels * scale, -np.inf))
         self.confidence = round(sureness / (1 + math.exp(-self._odds * scale)), 2)
-        self.category = names.categories[self.kind] if self.odds > _LEAST_ODDS else UNKNOWN
-        named = self.category != UNKNOWN
-        self.label = names.labels[self.best] if self.odds > 0 and label_sureness > 0.6 else None
+        # A name once given stands until another is sure: a track doesn't flicker to unknown.
+        if self.odds <= _LEAST_ODDS:
+            self.category = UNKNOWN
+        elif sureness > _LEAST_SURENESS:
+            self.category = names.categories[self.kind]
+        named = self.category == names.categories[self.kind]
+        self.label = names.labels[self.best] if named and self.odds > 0 and label_sureness > 0.6 else None
         self.occluded = round(look.occluded, 2)
         if names.members[self.kind, look.scores.argmax()]:
             self._add_pose(look, weight, course)

@@ -13,8 +13,8 @@ from .table import SAMPLES, centre, covered, height, move, width, write_box
 
 _PARK_SECONDS = 2.0
 _GONE_SECONDS = 2.0
-# Samples cost this little where the object is, and this much where it is not.
-_PRESENT, _ABSENT = 0.3, 0.55
+# As shares of the bare ground's mismatch: the object is there below the first, and gone above the second.
+_PRESENT, _ABSENT, _USUALLY_ABSENT = 0.35, 0.7, 0.75
 _WAKE_PX = 1.5
 _LOOK_SECONDS = 2.0
 # Slow enough that a departure isn't learnt, quick enough for an engine that cools.
@@ -38,6 +38,11 @@ def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, own
         if real and track["shown"] and count < len(parked):
             parked[count] = track
             _settle(parked[count], motion)
+            bare = best_shift(
+                motion.background, parked[count]["samples"], (0.0, 0.0), np.int64(0), 3 * motion.contrast
+            )[2]
+            # Where the object has already sunk into the background, that is no bare ground.
+            parked[count]["absent"] = bare if bare > 0.3 else _USUALLY_ABSENT
             count += 1
         track["serial"] = 0
     return count
@@ -92,6 +97,7 @@ def _settle(track: np.void, motion: Motion) -> None:
     box = round(track["left"]), round(track["top"]), round(track["right"]), round(track["bottom"])
     sample_edges(motion.picture, box, track["samples"])
     track["sampled"], track["vx"], track["vy"] = SAMPLES, 0.0, 0.0
+    track["absent"] = _USUALLY_ABSENT
     track["resting"] = max(track["resting"], _PARK_SECONDS)
 
 
@@ -102,9 +108,11 @@ def watch(parked: np.ndarray, tracks: np.ndarray, count: int, motion: Motion, se
         track["look_wait"] += seconds
         samples, cap = track["samples"], 3 * motion.contrast
         _, _, in_place = best_shift(motion.picture, samples, (0.0, 0.0), np.int64(0), cap)
+        track["mismatch"] = in_place = in_place / track["absent"]
         if in_place > 0.5 * _PRESENT:
             reach = min(3 + math.ceil(60 * seconds), 20)
             dx, dy, moved = best_shift(motion.picture, samples, (0.0, 0.0), reach, cap)
+            moved /= track["absent"]
             if (
                 math.hypot(dx, dy) >= _WAKE_PX
                 and moved < min(0.75 * in_place, _ABSENT)

@@ -12,6 +12,10 @@ from .table import centre, height, width
 # Rain, noise and changing text don't move as one piece for this long, this far and this many frames.
 _PROOF_SECONDS, _PROOF_PX, _PROOF_MATCHES = 0.15, 4.0, 3
 _PLAIN_ODDS = 2.5
+# Clouds and steam do move as one piece, but have no outline.
+_CLOUD_SOFTNESS = 0.7
+# What cannot be named has to last longer before it is shown.
+_UNNAMED_SECONDS = 0.6
 _COAST_SECONDS = 0.1
 # A track that has been reported stays so until its log-odds fall this low.
 _KEEP_ODDS = -0.7
@@ -33,7 +37,11 @@ def confirm(
     for track in tracks:
         # Someone who walks towards the camera hardly travels, but is plainly someone.
         plain = track["looks"] >= 4 and track["odds"] > _PLAIN_ODDS
-        if track["age"] >= _PROOF_SECONDS and track["matches"] >= _PROOF_MATCHES:
+        if (
+            track["age"] >= _PROOF_SECONDS
+            and track["matches"] >= _PROOF_MATCHES
+            and track["softness"] < _CLOUD_SOFTNESS
+        ):
             track["proven"] |= track["excursion"] >= _PROOF_PX or plain
         if not track["proven"] or track["unseen"] > _COAST_SECONDS:
             track["shown"] = 0
@@ -41,6 +49,8 @@ def confirm(
             worth_reporting(track, sizes, shape)
             odds = weigh(track["cues"], weights)
             track["shown"] = odds > (_KEEP_ODDS if track["id"] else 0) or _unmistakable(track)
+            if track["doubtful"] and not track["id"] and track["age"] < _UNNAMED_SECONDS:
+                track["shown"] = 0
             if odds > 1 and track["look_wait"] == 0 and track["crowded"] < 0.2:
                 note_size(sizes, track)
         if track["shown"] and not track["id"]:
@@ -89,7 +99,9 @@ def _inherit(track: np.void, others: np.ndarray) -> int:
     best, nearest = -1, 0.8
     for n in range(len(others)):
         other = others[n]
-        if other["id"] and not other["shown"] and other["kind"] == track["kind"]:
+        # A parked track whose looks have changed may be this one, setting off.
+        stirring = other["resting"] > _MOVING_SECONDS and other["mismatch"] > 0.35 and other["crowded"] == 0
+        if other["id"] and (stirring or not other["shown"]) and other["kind"] == track["kind"]:
             other_x, other_y = centre(other)
             across = (x - other_x) / (width(track) + width(other))
             down = (y - other_y) / (height(track) + height(other))
@@ -100,5 +112,5 @@ def _inherit(track: np.void, others: np.ndarray) -> int:
                 best, nearest = n, distance
     if best < 0:
         return 0
-    inherited, others[best]["id"] = others[best]["id"], 0
+    inherited, others[best]["id"], others[best]["shown"] = others[best]["id"], 0, 0
     return inherited

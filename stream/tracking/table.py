@@ -35,10 +35,12 @@ TRACK = np.dtype(
         ("rest_x", "f8"),
         ("rest_y", "f8"),
         ("rigid", "f8"),  # Pixels to go until its region can be trusted, after it stood in the background.
+        ("absent", "f8"),  # While parked: the mismatch that the bare ground would give.
         # Its region, as in REGION.
         ("area", "f8"),
         ("strength", "f8"),
         ("stir", "f8"),
+        ("softness", "f8"),
         ("visible", "f8"),  # The share of its box that the region spans.
         ("crowded", "f8"),  # The share of its box under other tracks' boxes.
         # One object or two.
@@ -52,6 +54,7 @@ TRACK = np.dtype(
         ("looks", "f8"),  # Since it began, or was split or joined; one cut off by the edge counts for less.
         ("odds", "f8"),  # Log-odds that it is one whole object and not clutter.
         ("kind", "i8"),  # Its category's number, or -1.
+        ("doubtful", "i8"),  # 1 while that category is too unsure to be said.
         ("cues", "f8", MAX_CUES),
         ("sampled", "i8"),
         ("samples", "f4", (SAMPLES, 3)),  # x, y and level of some of its pixels.

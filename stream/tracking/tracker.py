@@ -12,7 +12,7 @@ from .association import begin, correct, hold
 from .attention import LOOK, choose_looks, note_look
 from .evidence import Weights
 from .examiner import Examiner, View
-from .naming import Identity, Look
+from .naming import UNKNOWN, Identity, Look
 from .parking import choose_parked, park, place_standing, watch
 from .perspective import SIZES
 from .prediction import predict
@@ -149,7 +149,7 @@ class Tracker:
             if reframed:
                 identity.doubt()
             identity.add(look, clarity, course)
-            note_look(self.moving, row, identity.odds, identity.kind, look.box)
+            note_look(self.moving, row, identity.odds, identity.kind, identity.category == UNKNOWN, look.box)
             self._identities[serial] = identity
 
     def _take_serials(self, count: int) -> int:
