@@ -54,7 +54,7 @@ def plain_terms(
     out[IS_OBJECT] = spaces.column[space] >= 0
     out[BACKGROUND] = background * out[IS_OBJECT]
     out[PLAIN_FIT] = constants[0] + heavy_tailed(error, count) - background
-    out[PLAIN_DISTANCE] = heavy_tailed(distance, len(point))
+    out[PLAIN_DISTANCE] = heavy_tailed(distance, spaces.dimensions[space])
     out[PLAIN_VOLUME] = -constants[1] / 2
     out[PLAIN_ASPECT] = _log_aspect_prior(aspect - constants[2], constants[3])
 
@@ -74,7 +74,7 @@ def quick_terms(
     misshape, spread = aspect - nodes.aspects[space, node], nodes.aspect_spread[space]
     distance = costs[0, node] - nodes.volume[space, node] - (misshape / spread) ** 2
     out[FIT] = out[PLAIN_FIT]
-    out[DISTANCE] = heavy_tailed(np.float32(distance), len(point))
+    out[DISTANCE] = heavy_tailed(np.float32(distance), spaces.dimensions[space])
     out[VOLUME] = -(spaces.constants[space, 1] + nodes.volume[space, node]) / 2
     out[ASPECT] = _log_aspect_prior(misshape, spread)
     out[OUTLIERS] = 0
@@ -127,7 +127,7 @@ def full_terms(
         gain += max(spaces.peaks[space, cell] - np.float32(0.5) * fit.errors[cell] - background[cell], least)
         kept += fit.keep[cell]
     out[FIT] = gain
-    out[DISTANCE] = heavy_tailed(np.float32(distance), dimensions)
+    out[DISTANCE] = heavy_tailed(np.float32(distance), spaces.dimensions[space])
     out[VOLUME] = -volume / 2
     out[ASPECT] = _log_aspect_prior(aspect - nodes.aspects[space, node], nodes.aspect_spread[space])
     out[OUTLIERS] = 1 - kept / cells

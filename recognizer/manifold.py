@@ -43,6 +43,7 @@ class Eigenspace:
     axes: np.ndarray  # (nodes, rank, k)
     variances: np.ndarray  # (nodes, rank) along the axes
     states: np.ndarray  # (states, parts) heats met in training
+    refines: str | None = None  # the label whose odds it shares; see refinement.py
     thermometer: Thermometer | None = None
     portraits: np.ndarray | None = None  # (nodes, side, side) uint8, for explanations
 

@@ -50,6 +50,11 @@ class Model:
         return tuple(self.category_of[label] for label in self.labels)
 
     @cached_property
+    def parents(self) -> dict[str, str]:
+        """For each added label that refines another, that other."""
+        return {space.label: space.refines for space in self.eigenspaces if space.refines}
+
+    @cached_property
     def parts(self) -> tuple[str, ...]:
         """The parts whose heat some class can tell."""
         return tuple(dict.fromkeys(part for space in self.eigenspaces for part in space.parts))

@@ -24,7 +24,7 @@ from .options import Options
 from .pictures import checked_box
 from .thermometer import INPUTS, Thermometer
 from .training import teach
-from .views import View
+from .views import CLUTTER, View
 
 FORMAT = 1
 
@@ -51,6 +51,7 @@ class _Space(msgspec.Struct):
     has_elevation: bool
     log_prior: float
     aspect_spread: Annotated[float, msgspec.Meta(gt=0)]
+    refines: str | None = None
 
 
 class _View(msgspec.Struct, array_like=True):
@@ -190,6 +191,11 @@ def _assemble(header: _Header, arrays: Arrays, path: Path) -> Model:
     )
     if not model.categories:
         raise ValueError("no classes")
+    if (
+        not set(model.parents.values()) <= set(model.labels) - model.parents.keys()
+        or CLUTTER in model.parents
+    ):
+        raise ValueError("a class refines one that it cannot")
     if header.root_spaces:
         root = dataclasses.replace(model, eigenspaces=spaces[: header.root_spaces])
     return dataclasses.replace(model, lessons=lessons, root=root) if lessons else model

@@ -22,6 +22,7 @@ class Spaces(NamedTuple):
     grams: np.ndarray  # (spaces, cells, k (k + 1) / 2) each cell's share of the Gram matrix, lower triangle
     peaks: np.ndarray  # (spaces, cells) log density of a cell that fits exactly
     constants: np.ndarray  # (spaces, 4): sum of peaks, log volume, mean and deviation of the log aspect
+    dimensions: np.ndarray  # (spaces,) each one's own k, before it was padded to match the others
     log_prior: np.ndarray  # (spaces,)
     column: np.ndarray  # (spaces,) index of the label, or -1 for clutter
 

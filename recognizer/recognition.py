@@ -16,6 +16,7 @@ from .model import Model
 from .pictures import checked_box, checked_image, checked_mask
 from .portraits import to_picture
 from .ranking import Batch, rank_batch
+from .refinement import Refinements
 from .robust_sampling import Fit, Subsets
 from .tables import pack
 from .thermometer import SIDE
@@ -60,11 +61,20 @@ class Explanation(NamedTuple):
     occlusion: np.ndarray  # 255 on the cells left out
 
 
+class _Scene(NamedTuple):
+    image: np.ndarray
+    mask: np.ndarray | None
+    mask_step: int
+    kelvin_per_level: float  # 0 where unknown
+
+
 class _Mode(NamedTuple):
     tables: Tables
     effort: Effort
     scratch: Scratch
     ranking: Batch
+    broad: Tables  # without the refinements
+    narrow: Tables  # with no other objects
 
 
 class Recognizer:
@@ -87,6 +97,7 @@ class Recognizer:
         self._robust_sampling = robust_sampling
         self._seed = seed
         self._around = Surroundings.empty(options.appearance, _BATCH)
+        self._refinements = Refinements(self.model)
         self._modes: dict[bool, _Mode] = {}
         self._has_elevation = np.array([space.has_elevation for space in self.model.eigenspaces])
 
@@ -192,7 +203,8 @@ class Recognizer:
         boxes = checked_box(box, pixels, mask if mask_step == 1 else None, "the image")[None]
         details = self._run(pixels, boxes, mask, mask_step, full=True)[1][0]
         index, node = int(details[cascade.BEST_SPACE]), int(details[cascade.BEST_NODE])
-        tables, _, scratch, _ = self._mode(mask)
+        mode = self._mode(mask)
+        tables, scratch = mode.tables, mode.scratch
         if (portraits := self.model.eigenspaces[index].portraits) is not None:
             expected = portraits[node * len(portraits) // tables.nodes.lengths[index]]
         else:
@@ -224,7 +236,7 @@ class Recognizer:
         *,
         full: bool,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        tables, effort, scratch, ranking = self._mode(mask)
+        """Scores, details and terms."""
         boxes = np.array(boxes, np.float32, order="C").reshape(-1, 4)
         count = len(boxes)
         hints = np.full(count, -1) if hints is None else np.array(hints, np.int64)
@@ -234,23 +246,42 @@ class Recognizer:
             raise InputError(
                 f"mask_step is {mask_step}: give the frame pixels along one mask pixel, 1 or more"
             )
+        mode, refinements = self._mode(mask), self._refinements
+        scene = _Scene(image, mask, mask_step, float(kelvin_per_level or 0))
+        if not full or not refinements.columns:
+            found = self._cascade(mode, mode.tables, scene, boxes, hints if full else None)
+            refinements.level(found[0])
+            return found
+        parents = refinements.parent[np.clip(hints, -1, len(self.model.labels))]
+        scores, details, terms = self._cascade(mode, mode.broad, scene, boxes, parents)
+        refinements.share(scores, self._cascade(mode, mode.tables, scene, details[:, :4].copy(), None)[0])
+        best = scores[:, :-1].argmax(axis=1)
+        if (won := refinements.parent[best] != best).any():
+            details[won, 4:] = self._cascade(mode, mode.narrow, scene, boxes[won], best[won])[1][:, 4:]
+        return scores, details, terms
+
+    def _cascade(
+        self, mode: _Mode, tables: Tables, scene: _Scene, boxes: np.ndarray, hints: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Without `hints`, the boxes are only ranked."""
+        effort, scratch, count = mode.effort, mode.scratch, len(boxes)
         scores = np.empty((count, len(self.model.labels) + 1), np.float32)
         details = np.empty((count, cascade.PARTS + len(self.model.parts)), np.float32)
         terms = np.empty((count, len(scratch.leading), TERMS), np.float32)
         around = self._around
         for start in range(0, count, _BATCH):
             batch = slice(start, start + _BATCH)
-            reach = REACH if full and effort.window_rounds else 0.0
-            around.cut(tables.appearance, image, boxes[batch], mask, mask_step, reach)
-            if full:
+            reach = REACH if hints is not None and effort.window_rounds else 0.0
+            around.cut(tables.appearance, scene.image, boxes[batch], scene.mask, scene.mask_step, reach)
+            if hints is not None:
                 cascade.recognize_batch(
-                    tables, effort, around, boxes[batch], hints[batch], float(kelvin_per_level or 0),
+                    tables, effort, around, boxes[batch], hints[batch], scene.kelvin_per_level,
                     scratch, terms[batch], scores[batch], details[batch],
                 )  # fmt: skip
             else:
                 rank_batch(
                     tables.appearance, tables.density, tables.spaces, tables.plain_weights, scratch.window,
-                    ranking, around, boxes[batch], terms[batch], scores[batch],
+                    mode.ranking, around, boxes[batch], terms[batch], scores[batch],
                 )  # fmt: skip
         return scores, details, terms
 
@@ -282,5 +313,7 @@ class Recognizer:
                 best_residual=np.zeros(features, np.float32),
                 best_keep=np.zeros(cells, np.float32),
             )
-            self._modes[silhouette] = _Mode(tables, effort, scratch, Batch.empty(tables.spaces, _BATCH))
+            self._modes[silhouette] = _Mode(
+                tables, effort, scratch, Batch.empty(tables.spaces, _BATCH), *self._refinements.split(tables)
+            )
         return self._modes[silhouette]

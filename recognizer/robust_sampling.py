@@ -104,7 +104,9 @@ def best_hypothesis(
         for i in range(dimensions):
             error -= point[i] * (projection[i] + point[i])
             distance += point[i] * point[i]
-        evidence = heavy_tailed(error, int(count) * channels) + heavy_tailed(distance, dimensions)
+        evidence = heavy_tailed(error, int(count) * channels) + heavy_tailed(
+            distance, spaces.dimensions[space]
+        )
         saving = evidence + subsets.constants[space, index] - explained - whole_evidence
         if saving > best_saving:
             best, best_saving = index, saving

@@ -27,12 +27,13 @@ def pack(model: Model, *, silhouette: bool, nearest_line: bool) -> Tables:
         appearance = model.options.appearance
         if not silhouette:
             appearance = appearance._replace(silhouette=False)
-        k = -(-max(len(space.basis) for space in model.eigenspaces) // 4) * 4
+        k = max(map(_dimensions, model.eigenspaces))
         lines = max(len(space.parts) for space in model.eigenspaces) if nearest_line else 0
         spaces, nodes, thermometers = [], [], []
         for space in model.eigenspaces:
             packed, turn = _space(_padded(space, k), appearance.channels, appearance.grid**2)
             packed["column"] = np.array(-1 if space.label == CLUTTER else model.labels.index(space.label))
+            packed["dimensions"] = np.array(_dimensions(space))
             spaces.append(packed)
             nodes.append(_nodes(_padded(space, k), turn, model.parts, lines))
             thermometers.append(_thermometer(space, nodes[-1]["directions"], model.parts))
@@ -47,6 +48,10 @@ def pack(model: Model, *, silhouette: bool, nearest_line: bool) -> Tables:
             calibration.full[int(silhouette)],
         )
     return model.packed[key]
+
+
+def _dimensions(space: Eigenspace) -> int:
+    return -(-len(space.basis) // 4) * 4
 
 
 def _padded(space: Eigenspace, k: int) -> Eigenspace:

@@ -20,6 +20,7 @@ from .nearest_line import extended_states
 from .options import Degradation, Options
 from .portraits import typical_views
 from .recognition import Recognizer
+from .refinement import find_parent
 from .views import CLUTTER, View, degrade, gather_views, mirrored, sample_views, with_silhouette
 
 _HELD_OUT_EVERY = 5
@@ -27,6 +28,8 @@ _MOST_HELD_OUT = 600
 _FEWEST_HELD_OUT = 40  # made up with degraded copies
 _BACKGROUND_VIEWS = 300
 _LEAD_VIEWS = 100
+# Log odds over its parent for a refinement taught from one track. More tracks leave less of it unseen.
+_BENEFIT_OF_DOUBT = 7.0
 
 
 def train(
@@ -117,6 +120,8 @@ def teach(
             start = replace(start, calibration=_calibrate(trial, probes))
         step()
         model = fitted(start, list(classes.values()), priors)
+        if base:
+            model = _with_parents(model, base, list(chain(*classes.values())))
     root = base.root if base and base.lessons else base
     return replace(model, lessons=(*start.lessons, lesson), root=root)
 
@@ -194,6 +199,24 @@ def _head_start(trial: Recognizer, base: Model, kept: Sequence[View], held_out: 
         return [matches.scores[0, index] - matches.scores[0, rivals].max() for matches in found]
 
     return float(max(0.0, -np.median(leads(held_out)), -np.quantile(leads(kept), 0.25)))
+
+
+def _with_parents(model: Model, base: Model, views: Sequence[View]) -> Model:
+    """Mark the new eigenspaces of classes that refine one of the base's."""
+    recognizer, spaces = Recognizer(base), list(base.eigenspaces)
+    parents: dict[str, str | None] = {label: base.parents.get(label) for label in (*base.labels, CLUTTER)}
+    for space in model.eigenspaces[len(spaces) :]:
+        own = [view for view in views if view.label == space.label]
+        if space.label not in parents:
+            found = [
+                recognizer.recognize_regions(view.image, view.box[None], view.mask).scores
+                for view in own[:: 1 + len(own) // _LEAD_VIEWS]
+            ]
+            parents[space.label] = find_parent(base, np.concatenate(found))
+        parent = parents[space.label]
+        benefit = _BENEFIT_OF_DOUBT / math.sqrt(len({view.group for view in own})) if parent else 0.0
+        spaces.append(replace(space, refines=parent, log_prior=space.log_prior + benefit))
+    return replace(model, eigenspaces=tuple(spaces))
 
 
 def _calibrate(model: Model, probes: Sequence[View]) -> Calibration:

@@ -24,6 +24,8 @@ class Example:
     """By part, from 0 for cold to 1 for fully warm."""
     kelvin_per_level: float = math.nan
     rendered: bool = False
+    bystander: bool = False
+    """It only moved near what was asked for, and bears the name that the base model gave it."""
 
 
 def surroundings(box: Box) -> tuple[tuple[slice, slice], Box]:

@@ -20,6 +20,18 @@ def teach(
     examples: Sequence[Example], base: Model | None, progress: Callable[[int, int], None] | None = None
 ) -> Model:
     """A model of the examples' classes, added to `base` if there is one."""
+    asked = [example for example in examples if not example.bystander]
+    if 0 < len(asked) < len(examples):
+        # Classes that only share a known label's odds cannot attract bystanders.
+        model = _train(asked, base, progress)
+        if {example.label for example in asked} <= model.parents.keys():
+            return model
+    return _train(examples, base, progress)
+
+
+def _train(
+    examples: Sequence[Example], base: Model | None, progress: Callable[[int, int], None] | None
+) -> Model:
     parts = dict.fromkeys(part for example in examples for part in example.heats)
     return train(
         [example.image for example in examples],

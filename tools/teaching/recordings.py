@@ -131,7 +131,7 @@ class Cutter:
             for label, box in windows.items():
                 apart = not any(overlap(box, other) for other in taught)
                 if apart and (example := _cut(sight, box, label, f"{name} found {each.track}")):
-                    yield replace(example, category=each.category)
+                    yield replace(example, category=each.category, bystander=True)
 
 
 def _cut(sight: _Sight, drawn: Box, label: str, track: str) -> Example | None:
