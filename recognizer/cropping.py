@@ -89,7 +89,7 @@ def look(
     appearance: Appearance, planes: np.ndarray, layout: np.ndarray, box: np.ndarray, window: Window
 ) -> None:
     """Resample one region's surroundings under `box` (x, y, width, height) and describe the result."""
-    size, taps, weights = appearance.size, window.taps, window.weights
+    size, taps, weights, patches = appearance.size, window.taps, window.weights, window.patches
     for axis in range(2):
         origin, step, bins = layout[axis, 0], layout[axis, 1], layout[axis, 2]
         start = (box[axis] - appearance.margin * box[axis + 2] - origin) / step
@@ -110,8 +110,8 @@ def look(
         for x in range(0, size, LANES):
             for y in range(top, bottom, LANES):
                 transpose(window.columns, x * side + y, side, window.rows, y * wide + x, wide)
-        _resample(window.rows, taps[1], weights[1], np.int64(0), size, window.patches[plane])
-    describe(appearance, window.patches[0], window.patches[1], window.work, window.features)
+        _resample(window.rows, taps[1], weights[1], np.int64(0), size, patches[plane])  # type: ignore[arg-type]
+    describe(appearance, patches[0], patches[1], window.work, window.features)
 
 
 @inner_kernel

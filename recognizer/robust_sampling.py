@@ -34,15 +34,9 @@ class Fit(NamedTuple):
 
     @classmethod
     def empty(cls, features: int, cells: int, k: int) -> "Fit":
-        rows = features, features, cells, cells, cells, k
-        return cls(
-            *map(padded, rows),
-            padded(k, k),
-            padded(k),
-            padded(k * (k + 1) // 2),
-            padded(k, k),
-            padded(k + 1, cells),
-        )
+        vectors = [(length,) for length in (features, features, cells, cells, cells, k)]
+        shapes = *vectors, (k, k), (k,), (k * (k + 1) // 2,), (k, k), (k + 1, cells)
+        return cls(*(padded(*shape) for shape in shapes))
 
 
 class Subsets(NamedTuple):

@@ -34,6 +34,10 @@ _VECTOR = _Vector("Vector")
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
+# Numba passes the first argument itself, which its annotations do not tell.
+_instruction: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+
+
 def padded(*shape: int) -> np.ndarray:
     """Float32 zeros with room after them, so that a vector may start at any of them."""
     count = math.prod(shape)
@@ -47,13 +51,13 @@ def whole_vectors(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
-@intrinsic
+@_instruction
 def splat(_: Any, value: Any) -> Any:
     """`value` in every lane."""
     return _VECTOR(types.float32), lambda context, builder, signature, given: _spread(builder, given[0])
 
 
-@intrinsic
+@_instruction
 def load(_: Any, array: Any, index: Any) -> Any:
     """The values from `index` on, of a float32 or unsigned array."""
 
@@ -65,7 +69,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return _VECTOR(array if unsigned else _floats(array), types.intp), emit
 
 
-@intrinsic
+@_instruction
 def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
     """As `load`, but lanes from `count` on are zero and touch no memory."""
 
@@ -76,7 +80,7 @@ def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
     return _VECTOR(_floats(array), types.intp, types.intp), emit
 
 
-@intrinsic
+@_instruction
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
         builder.store(given[2], _address(context, builder, array, *given[:2]), align=4)
@@ -84,7 +88,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(_floats(array), types.intp, _VECTOR), emit
 
 
-@intrinsic
+@_instruction
 def store_first(_: Any, array: Any, index: Any, count: Any, vector: Any) -> Any:
     """Store at most `count` lanes."""
 
@@ -95,7 +99,7 @@ def store_first(_: Any, array: Any, index: Any, count: Any, vector: Any) -> Any:
     return types.void(_floats(array), types.intp, types.intp, _VECTOR), emit
 
 
-@intrinsic
+@_instruction
 def larger(_: Any, first: Any, second: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *given), *given)
@@ -103,7 +107,7 @@ def larger(_: Any, first: Any, second: Any) -> Any:
     return _VECTOR(_VECTOR, _VECTOR), emit
 
 
-@intrinsic
+@_instruction
 def root(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         return _call(builder, "sqrt.v16f32", _FLOATS, *given)
@@ -111,7 +115,7 @@ def root(_: Any, vector: Any) -> Any:
     return _VECTOR(_VECTOR), emit
 
 
-@intrinsic
+@_instruction
 def lane_sum(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         return _call(builder, "vector.reduce.fadd.v16f32", _FLOAT, _FLOAT(-0.0), *given, flags=["reassoc"])
@@ -119,7 +123,7 @@ def lane_sum(_: Any, vector: Any) -> Any:
     return types.float32(_VECTOR), emit
 
 
-@intrinsic
+@_instruction
 def any_zero(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         zeros = builder.fcmp_ordered("==", given[0], _FLOATS(None))
@@ -128,7 +132,7 @@ def any_zero(_: Any, vector: Any) -> Any:
     return types.boolean(_VECTOR), emit
 
 
-@intrinsic
+@_instruction
 def transpose(
     _: Any, source: Any, start: Any, width: Any, target: Any, target_start: Any, target_width: Any
 ) -> Any:
