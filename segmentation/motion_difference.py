@@ -161,9 +161,20 @@ class MotionDifference:
         toned = None if levels.featureless else fit_tones(self._raw, self.motion.background, levels.misfit)
         if toned is None:
             return levels
-        np.copyto(self.motion.background, (toned - self.levels.offset) / self.levels.gain)
-        self._landmarks = find_landmarks(self.motion.background)
-        return self._level()
+        mean = self.motion.background
+        before = mean.copy()
+        np.copyto(mean, (toned - self.levels.offset) / self.levels.gain)
+        landmarks, self._landmarks = self._landmarks, find_landmarks(mean)
+        levels = self._level()
+        # A curve may also explain a blank view, by flattening the background, which must outlive that.
+        if (
+            self._strange(levels)
+            or levels.texture < 0.25 * self.levels.texture * levels.gain / self.levels.gain
+        ):
+            np.copyto(mean, before)
+            self._landmarks = landmarks
+            return levels._replace(misfit=math.inf)
+        return levels
 
     def _drift(self, span: tuple[float, float]) -> float:
         """How far the ends of the raw range have moved in the background's units since print was followed."""

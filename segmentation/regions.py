@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..kernels import kernel
-from .background import CELL_PX, Motion
+from .background import CELL_PX, Motion, edge_gain
 
 BOX = [("left", "f8"), ("top", "f8"), ("right", "f8"), ("bottom", "f8")]
 
@@ -11,9 +11,8 @@ SEED = np.dtype([*BOX, ("dx", "f8"), ("dy", "f8"), ("fresh_seconds", "f8"), ("ha
 """A predicted object, in working pixels. dx, dy: its shift since the last frame. fresh_seconds: cells that
 have been still for longer cannot be its outline. handicap: added to its cost when a cell is contested."""
 
-REGION = np.dtype([*BOX, ("area", "f8"), ("strength", "f8"), ("stir", "f8"), ("softness", "f8")])
-"""area: pixels. strength: their mean difference, in least differences. stir: the share lately changed.
-softness: 0 for an outline that rises at once, near 1 for one that fades."""
+REGION = np.dtype([*BOX, ("area", "f8"), ("strength", "f8"), ("stir", "f8")])
+"""area: pixels. strength: their mean difference, in least differences. stir: the share lately changed."""
 
 NOBODY = -1
 _NEW_SECONDS = 0.1
@@ -215,7 +214,6 @@ def _measure(
         stirring / max(area, 1),
     )
     if area:
-        region["softness"] = max(_softness(across[1]), _softness(down[1]))
         first, end = _trimmed(across[0], across[1], _BLUR_SHARE)
         region["left"], region["right"] = CELL_PX * left + first, CELL_PX * left + end
         first, end = _trimmed(down[0], down[1], _MIRROR_SHARE)
@@ -223,14 +221,27 @@ def _measure(
 
 
 @kernel
-def _softness(peaks: np.ndarray) -> float:
-    """One less the steepest rise of a profile over two pixels, as a share of its height above the mask's edge."""
-    highest = steepest = 0.0
-    for k in range(len(peaks) + 2):
-        here = max(peaks[k] - 1, 0.0) if k < len(peaks) else 0.0
-        before = max(peaks[k - 2] - 1, 0.0) if k >= 2 else 0.0
-        highest, steepest = max(highest, here), max(steepest, abs(here - before))
-    return 1 - steepest / (highest + 1e-6)
+def outline(motion: Motion, owners: np.ndarray, n: int, box: np.void) -> tuple[float, float]:
+    """Whether region n, which lies in a box, has an outline of its own.
+
+    The first value is negative for a ghost, whose edges are in the background. The second is the steepest
+    step over two pixels that the background lacks, as a share of the peak difference: small for a cloud.
+    """
+    left, top, right, bottom = cell_span(box, 2.0, owners.shape)
+    picture, background = motion.picture, motion.background
+    edges = steepest = peak = 0.0
+    for j in range(top, bottom):
+        for i in range(left, right):
+            if owners[j, i] != n:
+                continue
+            if motion.area[j, i] < CELL_PX**2:
+                edges += edge_gain(motion, j, i)
+            y = CELL_PX * j + CELL_PX // 2
+            for x in range(max(CELL_PX * i - 2, 0), min(CELL_PX * (i + 1), picture.shape[1] - 2)):
+                peak = max(peak, abs(picture[y, x] - background[y, x]))
+                step = picture[y, x + 2] - picture[y, x]
+                steepest = max(steepest, min(abs(step), abs(step - background[y, x + 2] + background[y, x])))
+    return edges, steepest / (peak + 1e-6)
 
 
 @kernel

@@ -43,7 +43,8 @@ class Pipeline:
         self._examiner = Examiner(self._model, self.settings)
         self.scene: Scene | None = None
         self._objects: list[DetectedObject] = []
-        self._time, self._covered = 0.0, False
+        self._time = 0.0
+        self._former: Scene | None = None
         self._tampered_at, self._lost_at, self._began = -math.inf, math.inf, 0.0
 
     @property
@@ -110,13 +111,16 @@ class Pipeline:
             return self._restart(frame)
         if frame.time - self._lost_at <= _TAMPER_SECONDS:
             return scene
-        scene = self._restart(frame)
-        # Uncovering a lens is not a second act of tampering.
-        if before.structured and not self._covered:
-            self._tampered_at = frame.time
-        after = scene.difference.levels
-        self._covered = after.featureless or after.spread < 0.2 * before.spread
-        return scene
+        # Uncovering the lens, or turning the camera back, is not a second act of tampering.
+        former, self._former = self._former, None
+        restored = (
+            former is not None
+            and former.fits(frame)
+            and former.difference.compare(frame.pixels, 1.0) is not Sight.LOST
+        )
+        if before.structured and not restored:
+            self._tampered_at, self._former = frame.time, scene
+        return self._restart(frame)
 
     def _restart(self, frame: Frame) -> Scene:
         if self.scene is None or not self.scene.fits(frame):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...kernels import kernel
 from ...segmentation.background import Motion
-from ...segmentation.regions import cell_span, sample_region
+from ...segmentation.regions import cell_span, outline, sample_region
 from .table import centre, covered, gaps, height, place, width
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 1, 2, 4, 8
@@ -41,6 +41,9 @@ def correct(
             track["area"] *= 1 - min(seconds, 0.5)
         else:
             _take(track, region, contested, seconds)
+            if not track["id"] and track["excursion"] > 1:
+                track["edges"], sharpness = outline(motion, owners, n, region)
+                track["softness"] += 0.3 * (1 - sharpness - track["softness"])
             track["sampled"] = sample_region(
                 motion, owners, n, region, track["fresh_seconds"], track["samples"]
             )
@@ -104,7 +107,6 @@ def _take(track: np.void, region: np.void, contested: int, seconds: float) -> No
     track["unseen"], track["visible"], track["stir"] = 0, covered(track, region), region["stir"]
     rate = max(seconds / age, seconds / (seconds + _SHRINK_SECONDS))
     track["area"] += rate * (region["area"] - track["area"])
-    track["softness"] += rate * (region["softness"] - track["softness"])
     track["strength"] += rate * (region["strength"] - track["strength"])
     # A whole object that comes to a halt keeps its box while it sinks into the background.
     halting = track["odds"] > 1 and track["visible"] < 0.7 and math.hypot(track["vx"], track["vy"]) < 8

@@ -13,7 +13,7 @@ UNKNOWN = "unknown"
 # These have so little shape that any wall or smudge resembles them.
 _PLAIN_BOXES = ("van", "truck", "bus", "tractor")
 # A small smudge's odds for them are cut by up to this much, and from this size on not at all.
-_SMUDGE_ODDS, _DETAILED_PX = 5.0, 40
+_SMUDGE_ODDS, _DETAILED_PX = 8.0, 40
 _LEAST_SURENESS = 0.7
 # Parts and groups of known objects score about -2, and clutter -4.
 _LEAST_ODDS = -3.0
@@ -69,14 +69,14 @@ class Identity:
         names, keep = self._names, 1 - 0.1 * weight
         top = float(look.scores.max())
         likelihoods = np.exp(look.scores - top)
-        odds = top + math.log(likelihoods.sum())
+        total = likelihoods.sum()
+        odds = top + math.log(total)
         size_px = max(look.box[2] - look.box[0], look.box[3] - look.box[1])
-        if size_px < _DETAILED_PX:
-            likelihoods *= np.exp(_SMUDGE_ODDS * (size_px / _DETAILED_PX - 1) * names.plain)
-        shares = names.members @ likelihoods
-        total = shares.sum()
+        shares = names.members @ (
+            likelihoods * np.exp(_SMUDGE_ODDS * min(size_px / _DETAILED_PX - 1, 0) * names.plain)
+        )
         # No single look may outvote many: each is taken to be wrong now and then.
-        self._categories = keep * self._categories + weight * np.log(shares / total + 0.03)
+        self._categories = keep * self._categories + weight * np.log(shares / shares.sum() + 0.03)
         self._labels = keep * self._labels + weight * np.log(likelihoods / total + 0.01)
         self._odds = keep * self._odds + weight * min(max(odds, -4.0), 4.0)
         self._weight = keep * self._weight + weight

@@ -6,9 +6,9 @@ import math
 import numpy as np
 
 from ...kernels import kernel
-from ...segmentation.background import CELL_PX, Motion, edge_gain
+from ...segmentation.background import Motion
 from ...segmentation.block_matching import best_shift, sample_edges
-from ...segmentation.regions import cell_span
+from ...segmentation.regions import outline
 from .table import SAMPLES, centre, covered, height, move, width, write_box
 
 _PARK_SECONDS = 2.0
@@ -28,7 +28,7 @@ def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, own
         track = tracks[n]
         if track["resting"] < _PARK_SECONDS or not track["serial"] or track["unseen"] > 0:
             continue
-        real = track["id"] and (track["rigid"] > 0 or _edges(track, n, motion, owners) > 0)
+        real = track["id"] and (track["rigid"] > 0 or outline(motion, owners, n, track)[0] > 0)
         # Noise alone stirs a textured object, but leaves its samples matching.
         fidgets = track["stir"] > 0.15 and (
             track["mismatch"] > 0.03 or track["resting"] < 1.5 * _PARK_SECONDS
@@ -77,18 +77,6 @@ def choose_parked(parked: np.ndarray, boxes: np.ndarray) -> int:
             write_box(track, boxes[0])
             return n
     return -1
-
-
-@kernel
-def _edges(track: np.void, n: int, motion: Motion, owners: np.ndarray) -> float:
-    """Positive when the outline of a track's region is drawn in the picture, and not in the background."""
-    left, top, right, bottom = cell_span(track, 2.0, owners.shape)
-    total = 0.0
-    for j in range(top, bottom):
-        for i in range(left, right):
-            if owners[j, i] == n and motion.area[j, i] < CELL_PX**2:
-                total += edge_gain(motion, j, i)
-    return total
 
 
 @kernel

@@ -13,7 +13,7 @@ from .table import centre, height, width
 _PROOF_SECONDS, _PROOF_PX, _PROOF_MATCHES = 0.15, 4.0, 3
 _PLAIN_ODDS = 2.5
 # Clouds and steam do move as one piece, but have no outline.
-_CLOUD_SOFTNESS = 0.7
+_CLOUD_SOFTNESS = 0.6
 # What cannot be named has to last longer before it is shown.
 _UNNAMED_SECONDS = 0.6
 _COAST_SECONDS = 0.1
@@ -37,11 +37,7 @@ def confirm(
     for track in tracks:
         # Someone who walks towards the camera hardly travels, but is plainly someone.
         plain = track["looks"] >= 4 and track["odds"] > _PLAIN_ODDS
-        if (
-            track["age"] >= _PROOF_SECONDS
-            and track["matches"] >= _PROOF_MATCHES
-            and track["softness"] < _CLOUD_SOFTNESS
-        ):
+        if track["age"] >= _PROOF_SECONDS and track["matches"] >= _PROOF_MATCHES:
             track["proven"] |= track["excursion"] >= _PROOF_PX or plain
         if not track["proven"] or track["unseen"] > _COAST_SECONDS:
             track["shown"] = 0
@@ -49,7 +45,7 @@ def confirm(
             worth_reporting(track, sizes, shape)
             odds = weigh(track["cues"], weights)
             track["shown"] = odds > (_KEEP_ODDS if track["id"] else 0) or _unmistakable(track)
-            if track["doubtful"] and not track["id"] and track["age"] < _UNNAMED_SECONDS:
+            if not track["id"] and _suspect(track):
                 track["shown"] = 0
             if odds > 1 and track["look_wait"] == 0 and track["crowded"] < 0.2:
                 note_size(sizes, track)
@@ -82,6 +78,19 @@ def list_shown(
             row[4], row[5], row[6] = right - left, bottom - top, track["resting"] < _MOVING_SECONDS
             count += 1
     return count
+
+
+@kernel
+def _suspect(track: np.void) -> bool:
+    """Whether a track that has never been shown may be a ghost, a cloud or a passing flicker."""
+    if track["looks"] < 3 and max(width(track), height(track)) < 20:
+        return True
+    ghost = track["edges"] < 0 and track["excursion"] < math.sqrt(width(track) * height(track))
+    return (
+        ghost
+        or track["softness"] > _CLOUD_SOFTNESS
+        or (track["doubtful"] and track["age"] < _UNNAMED_SECONDS)
+    )
 
 
 @kernel

@@ -40,7 +40,8 @@ TRACK = np.dtype(
         ("area", "f8"),
         ("strength", "f8"),
         ("stir", "f8"),
-        ("softness", "f8"),
+        ("edges", "f8"),  # Until it is first shown: negative for a ghost,
+        ("softness", "f8"),  # and near 1 for a cloud.
         ("visible", "f8"),  # The share of its box that the region spans.
         ("crowded", "f8"),  # The share of its box under other tracks' boxes.
         # One object or two.
