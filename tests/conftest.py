@@ -1,5 +1,7 @@
 import os
 import shutil
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -29,3 +31,23 @@ def program():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    """Waits until `look()` gives something, and returns it. Patient enough for a loaded machine."""
+
+    def wait(look):
+        deadline = time.monotonic() + 120
+        while not (seen := look()):
+            assert time.monotonic() < deadline, "it did not happen in time"
+            time.sleep(0.02)
+        return seen
+
+    return wait
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack

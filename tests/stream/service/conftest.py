@@ -87,7 +87,8 @@ class Feed(Source):
 class Rig:
     POISON = POISON
 
-    def __init__(self, stack, folder):
+    def __init__(self, stack, folder, until):
+        self.until = until
         self.endpoint, self.store = free_endpoint(), StoreConfig(folder=folder / "store")
         self.client = Client(self.endpoint, timeout=PATIENCE)
         self._stack = stack
@@ -121,19 +122,12 @@ class Rig:
     def events(self):
         return [message for message in self.heard if message.kind == "event"]
 
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not (result := condition()):
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-        return result
-
 
 @pytest.fixture
-def rig(tmp_path, monkeypatch):
+def rig(tmp_path, monkeypatch, eventually):
     monkeypatch.setattr(worker, "Pipeline", ScriptedPipeline)
     before = set(threading.enumerate())
     with ExitStack() as stack:
-        rig = Rig(stack, tmp_path)
+        rig = Rig(stack, tmp_path, eventually)
         yield rig
     rig.until(lambda: all(one in before or one.name.startswith("asyncio") for one in threading.enumerate()))

@@ -1,5 +1,4 @@
 import threading
-import time
 from contextlib import contextmanager
 
 import pytest
@@ -28,17 +27,6 @@ def read():
 @pytest.fixture
 def port():
     return Endpoint.parse(free_endpoint()).port
-
-
-@pytest.fixture
-def until():
-    def until(condition):
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not condition():
-            assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.01)
-
-    return until
 
 
 @pytest.fixture

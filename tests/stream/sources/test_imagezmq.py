@@ -71,7 +71,7 @@ def test_a_sender_whose_request_died_with_the_hub_is_set_free(port, counts, watc
 
 @PATTERNS
 def test_the_stream_goes_on_after_frames_that_are_refused(
-    scheme, port, counts, watch, until, monkeypatch, caplog
+    scheme, port, counts, watch, eventually, monkeypatch, caplog
 ):
     monkeypatch.setattr(hub, "MAX_FRAME_BYTES", 100_000)
     pictures = [np.zeros((400, 400), np.uint8)]
@@ -79,7 +79,7 @@ def test_the_stream_goes_on_after_frames_that_are_refused(
         watch(f"{scheme}://127.0.0.1:{port}") as (_, frames),
         sending(scheme, port, lambda sender: sender.send_image("gate", pictures[0])),
     ):
-        until(lambda: "sent over" in caplog.text)
+        eventually(lambda: "sent over" in caplog.text)
         pictures[0] = counts[0]
         assert np.array_equal(next(frames).pixels, counts[0])
 
@@ -113,14 +113,14 @@ def test_a_port_in_use_and_an_open_address_are_refused(port):
         open_source(f"imagezmq://*:{port}")
 
 
-def test_with_keys_only_an_allowed_sender_is_heard(port, tmp_path, watch, until, caplog):
+def test_with_keys_only_an_allowed_sender_is_heard(port, tmp_path, watch, eventually, caplog):
     create_server_key(tmp_path)
     key, endpoint = Key.load(allow_client(tmp_path, "board")), Endpoint("127.0.0.1", port)
     header = b'{"dtype": "uint8", "shape": [1, 1]}'
     with watch(f"imagezmq://127.0.0.1:{port}", security=Security(tmp_path)) as (_, frames):
         with connect_client(zmq.REQ, endpoint, None) as stranger:
             stranger.send_multipart([header, b"\1"])
-            until(lambda: "lacks a key" in caplog.text)
+            eventually(lambda: "lacks a key" in caplog.text)
         with connect_client(zmq.REQ, endpoint, key) as board:
             board.send_multipart([header, b"\2"])
             frame = next(frames)

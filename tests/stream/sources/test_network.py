@@ -63,7 +63,7 @@ def mjpeg_port():
 
 
 def test_rtsp_with_a_hard_password_flows_again_after_the_server_is_killed(
-    program, video, tmp_path, watch, until, caplog
+    program, video, tmp_path, watch, eventually, caplog
 ):
     password = PASSWORD.replace(":", "")  # mediamtx cannot check a password with a colon.
     camera = RtspCamera(tmp_path, program("mediamtx"), ("viewer", password))
@@ -73,7 +73,7 @@ def test_rtsp_with_a_hard_password_flows_again_after_the_server_is_killed(
             with camera.serving(), camera.sending(video):
                 seen += islice(frames, 10)
                 camera.kill()
-            until(lambda: not source.health.online)
+            eventually(lambda: not source.health.online)
         assert source.health.reconnects >= 1
     assert len(seen) == 20 and all(a.time < b.time and a.index < b.index for a, b in pairwise(seen))
     assert all(frame.pixels.shape == (48, 64) and 38 <= frame.pixels[9, 9] <= 194 for frame in seen)
@@ -81,7 +81,7 @@ def test_rtsp_with_a_hard_password_flows_again_after_the_server_is_killed(
     assert "offline" in caplog.text and "s3cr" not in caplog.text + source.name
 
 
-def test_a_silent_server_times_out_and_blocks_nobody(mjpeg_port, watch, until, monkeypatch):
+def test_a_silent_server_times_out_and_blocks_nobody(mjpeg_port, watch, eventually, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"rtsp://127.0.0.1:{silent.getsockname()[1]}/a"
         monkeypatch.setattr(network, "STALL_SECONDS", 3600)
@@ -92,21 +92,21 @@ def test_a_silent_server_times_out_and_blocks_nobody(mjpeg_port, watch, until, m
             assert list(stuck) == []
         monkeypatch.setattr(network, "STALL_SECONDS", 0.2)
         with open_source(url) as source, silent.accept()[0], silent.accept()[0]:
-            until(lambda: source.health.error)
+            eventually(lambda: source.health.error)
 
 
 @pytest.mark.parametrize("typed", [PASSWORD, quote(PASSWORD, safe="")])
-def test_mjpeg_reconnects_after_a_quiet_close(typed, mjpeg_port, watch, until, caplog):
+def test_mjpeg_reconnects_after_a_quiet_close(typed, mjpeg_port, watch, eventually, caplog):
     with watch(f"http://viewer:{typed}@127.0.0.1:{mjpeg_port}/video") as (source, frames):
         first = next(frames)
-        until(lambda: source.health.reconnects)
+        eventually(lambda: source.health.reconnects)
         assert next(frames).time > first.time and np.array_equal(first.pixels, np.full((48, 64), 90))
     assert source.name == f"http://127.0.0.1:{mjpeg_port}/video" and "s3cr" not in caplog.text
 
 
-def test_a_wrong_password_is_told_but_not_shown(mjpeg_port, until, caplog):
+def test_a_wrong_password_is_told_but_not_shown(mjpeg_port, eventually, caplog):
     with open_source(f"http://127.0.0.1:{mjpeg_port}/", username="viewer", password="wr0ng") as source:
-        until(lambda: caplog.text)
+        eventually(lambda: caplog.text)
     assert "refused the login" in source.health.error and "wr0ng" not in caplog.text
 
 

@@ -61,10 +61,10 @@ def test_a_newer_version_is_refused(tmp_path):
         open_source(tmp_path / "a.irw")
 
 
-def test_frames_can_be_read_while_it_is_still_open(tmp_path, until, read):
+def test_frames_can_be_read_while_it_is_still_open(tmp_path, eventually, read):
     with Recorder(tmp_path / "a.irw") as recorder:
         recorder.write(varied_frames()[0])
-        until(lambda: (tmp_path / "a.irw").stat().st_size > 12)
+        eventually(lambda: (tmp_path / "a.irw").stat().st_size > 12)
         assert len(read(tmp_path / "a.irw")) == 1
 
 

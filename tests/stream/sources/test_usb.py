@@ -143,19 +143,19 @@ def test_any_other_camera_is_8_bit_video(attach, watch, caplog):
     assert source.live and not caplog.text
 
 
-def test_a_camera_that_stops_is_reopened(attach, watch, until, monkeypatch):
+def test_a_camera_that_stops_is_reopened(attach, watch, eventually, monkeypatch):
     monkeypatch.setattr(usb, "STALL_SECONDS", 0.1)
     camera = attach(LEPTON, Camera(noisy_frames(1, 160, 120)[0]))
     with watch("usb") as (source, frames):
         before = next(frames)
         camera.silent = True
-        until(lambda: not source.health.online)
+        eventually(lambda: not source.health.online)
         assert "stopped" in source.health.error
         camera.silent = False
-        until(lambda: source.health.online)
+        eventually(lambda: source.health.online)
         after = next(frames)
         assert after.index > before.index and after.time > before.time and source.health.reconnects == 1
-    until(lambda: camera.released == camera.opened >= 2)
+    eventually(lambda: camera.released == camera.opened >= 2)
 
 
 def test_a_shutter_pause_is_no_failure(attach, watch):
@@ -169,10 +169,10 @@ def test_a_shutter_pause_is_no_failure(attach, watch):
     assert camera.opened == 1 and source.health.reconnects == 0
 
 
-def test_a_slow_reader_gets_the_newest_frame_and_drops_are_counted(attach, watch, until):
+def test_a_slow_reader_gets_the_newest_frame_and_drops_are_counted(attach, watch, eventually):
     attach(LEPTON, Camera(noisy_frames(1, 160, 120)[0]))
     with watch("usb") as (source, frames):
-        until(lambda: source.health.drops >= 5)
+        eventually(lambda: source.health.drops >= 5)
         frame = next(frames)
         assert 5 <= frame.index <= source.health.drops and source.health.arrived <= time.monotonic()
 

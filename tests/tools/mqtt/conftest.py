@@ -2,8 +2,6 @@ import getpass
 import json
 import socket
 import subprocess
-import time
-from contextlib import ExitStack
 
 import paho.mqtt.client as mqtt
 import pytest
@@ -11,18 +9,11 @@ import pytest
 from irwatch.stream.config import MqttConfig
 
 
-def eventually(look):
-    deadline = time.monotonic() + 90
-    while not (seen := look()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.05)
-    return seen
-
-
 class Mosquitto:
     """A broker on loopback that keeps its sessions across an orderly restart."""
 
-    def __init__(self, program, folder, stack):
+    def __init__(self, program, folder, stack, eventually):
+        self._eventually = eventually
         self._program, self._folder, self._stack, self.process = program, folder, stack, None
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
@@ -42,7 +33,7 @@ class Mosquitto:
             with socket.socket() as probe:
                 return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
-        eventually(listening)
+        self._eventually(listening)
 
     def stop(self, crash=False):
         if self.process:
@@ -53,7 +44,7 @@ class Mosquitto:
         return MqttConfig(host="127.0.0.1", port=self.port, **settings)
 
     def listen(self, name="phone", prepare=lambda client: None):
-        listener = Listener(name, self.port, prepare)
+        listener = Listener(name, self.port, prepare, self._eventually)
         self._stack.callback(listener.close)
         return listener
 
@@ -61,7 +52,8 @@ class Mosquitto:
 class Listener:
     """Hears every topic, in a session that the broker keeps while it is away."""
 
-    def __init__(self, name, port, prepare):
+    def __init__(self, name, port, prepare, eventually):
+        self._eventually = eventually
         self.messages, subscribed = [], []
         self.client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, name, clean_session=False)
         self.client.on_connect = lambda client, *_: client.subscribe("#", qos=1)
@@ -73,14 +65,14 @@ class Listener:
         prepare(self.client)
         self.client.connect("127.0.0.1", port)
         self.client.loop_start()
-        eventually(lambda: subscribed)
+        self._eventually(lambda: subscribed)
 
     @property
     def latest(self):
         return dict(self.messages)
 
     def wait_for(self, topic, payload=None):
-        return eventually(lambda: (seen := self.latest.get(topic)) and payload in (None, seen) and seen)
+        return self._eventually(lambda: (seen := self.latest.get(topic)) and payload in (None, seen) and seen)
 
     def events(self, camera="gate"):
         return [json.loads(payload) for topic, payload in self.messages if topic == f"irwatch/{camera}/event"]
@@ -93,18 +85,7 @@ class Listener:
         self.client.loop_stop()
 
 
-@pytest.fixture(name="eventually")
-def eventually_fixture():
-    return eventually
-
-
 @pytest.fixture
-def stack():
-    with ExitStack() as stack:
-        yield stack
-
-
-@pytest.fixture
-def broker(program, tmp_path, stack):
+def broker(program, tmp_path, stack, eventually):
     """Not yet started."""
-    return Mosquitto(program("mosquitto"), tmp_path / "broker", stack)
+    return Mosquitto(program("mosquitto"), tmp_path / "broker", stack, eventually)

@@ -1,7 +1,5 @@
 import http.client
 import json
-import time
-from contextlib import ExitStack
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
@@ -63,24 +61,6 @@ def viewer_at():
 @pytest.fixture(autouse=True)
 def no_password_from_outside(monkeypatch):
     monkeypatch.delenv("IRWATCH_VIEWER_PASSWORD", raising=False)
-
-
-@pytest.fixture(scope="session")
-def eventually():
-    def wait(look):
-        deadline = time.monotonic() + 60
-        while not (seen := look()):
-            assert time.monotonic() < deadline, "it did not happen within a minute"
-            time.sleep(0.05)
-        return seen
-
-    return wait
-
-
-@pytest.fixture
-def stack():
-    with ExitStack() as stack:
-        yield stack
 
 
 @pytest.fixture
