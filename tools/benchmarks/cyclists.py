@@ -18,13 +18,13 @@ from ...recognizer import Model
 from ...stream.messages import Detections
 from ...stream.pipeline import Pipeline
 from ..replay.labels import Label, by_frame, write_labels
+from ..replay.matching import overlaps
 from ..teaching.lesson import teach
 from ..teaching.materials import Materials
 from .accuracy.clips import clip_labels, score_plain
 from .accuracy.measure import score_clip
 from .footage import SCORED, data_folder, read_clip
 from .markdown import print_table
-from .real_crops import overlap
 
 CYCLIST = "cyclist"
 _TAUGHT, _UNSEEN = (35, 36, 37), (38, 39, 40)
@@ -89,7 +89,7 @@ def with_riders_joined(labels: Sequence[Label]) -> list[Label]:
     touching: Counter[tuple[int, int]] = Counter()
     for present in frames.values():
         boxes = np.array([label.box for label in present])
-        for i, j in np.argwhere(overlap(boxes, boxes)):
+        for i, j in np.argwhere(overlaps(boxes, boxes)[0]):
             if (present[i].name, present[j].name) == ("person", "bicycle"):
                 touching[present[i].track, present[j].track] += 1
     lengths = Counter(label.track for label in labels)
@@ -113,12 +113,7 @@ def names_given(messages: Sequence[Detections], labels: list[Label]) -> defaultd
     names: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for frame, present in by_frame(labels).items():
         if objects := messages[frame].objects:
-            truth, found = (
-                np.array([label.box for label in present]),
-                np.array([each.box for each in objects]),
-            )
-            common = overlap(truth, found)
-            iou = common / (truth[:, 2:].prod(axis=1)[:, None] + found[:, 2:].prod(axis=1) - common)
+            iou, _ = overlaps([label.box for label in present], [each.box for each in objects])
             for i, j in zip(*linear_sum_assignment(iou, maximize=True), strict=True):
                 if iou[i, j] >= _LEAST_IOU:
                     names[present[i].track][objects[j].name] += 1

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..replay.labels import Label, by_frame, read_labels
+from ..replay.matching import overlaps
 from .footage import read_clip
 
 _FRAMES_A_CLIP = 60
@@ -44,13 +45,6 @@ def clip_scenes(data: Path, clip: str) -> Iterator[Scene]:
         yield Scene(background, mask, [Crop("ghost", crop.box) for crop in objects])
 
 
-def overlap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Common areas (len(a), len(b)) of x, y, width, height boxes."""
-    low = np.maximum(a[:, None, :2], b[:, :2])
-    high = np.minimum(a[:, None, :2] + a[:, None, 2:], b[:, :2] + b[:, 2:])
-    return np.clip(high - low, 0, None).prod(axis=2)
-
-
 def _silhouettes(image: np.ndarray, background: np.ndarray) -> np.ndarray:
     """Where the frame differs from the background, once the camera's changing tone curve is taken out."""
     levels = np.unique(background[::2, ::2] // 8)
@@ -63,7 +57,7 @@ def _silhouettes(image: np.ndarray, background: np.ndarray) -> np.ndarray:
 def _objects(labels: list[Label], mask: np.ndarray) -> list[Crop]:
     """Labels that move and stand mostly clear of the others, drawn in to their silhouettes."""
     boxes = np.array([label.box for label in labels]).reshape(-1, 4)
-    covered = overlap(boxes, boxes).sum(axis=1) / boxes[:, 2:].prod(axis=1) - 1
+    covered = overlaps(boxes, boxes)[1].sum(axis=1) - 1
     crops = []
     for label, box, share in zip(labels, boxes, covered, strict=True):
         x, y, width, height = np.maximum(box, 0).round().astype(int)
@@ -99,4 +93,4 @@ def _blobs(labels: list[Label], mask: np.ndarray) -> list[Crop]:
     boxes = cv2.connectedComponentsWithStats(joined)[2][1:, :4].astype(float)
     labelled = np.array([label.box for label in labels]).reshape(-1, 4)
     wanted = (boxes[:, 2:].max(axis=1) >= _LEAST_SIDE_PX) & (boxes[:, 2:].min(axis=1) >= 5)
-    return [Crop("blob", box) for box in boxes[wanted & ~overlap(boxes, labelled).any(axis=1)]]
+    return [Crop("blob", box) for box in boxes[wanted & ~overlaps(boxes, labelled)[0].any(axis=1)]]

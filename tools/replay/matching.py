@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 from ...stream.messages import DetectedObject, Detections
@@ -117,9 +118,7 @@ def is_mostly(reports: list[Report], verdict: Verdict) -> bool:
     return 2 * sum(report.verdict == verdict for report in reports) > len(reports)
 
 
-def overlaps(
-    boxes: Sequence[Sequence[float]], others: Sequence[Sequence[float]]
-) -> tuple[np.ndarray, np.ndarray]:
+def overlaps(boxes: ArrayLike, others: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """For each box and other box: intersection over union, and the share of the box inside the other."""
     a, b = np.array(boxes, float).reshape(-1, 1, 4), np.array(others, float).reshape(1, -1, 4)
     sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
