@@ -19,11 +19,6 @@ def band_radiance(kelvin: ArrayLike, band: Band = LONG_WAVE) -> np.ndarray:
     return np.interp(np.asarray(kelvin, float), TABLE_KELVIN, radiance_table(band))
 
 
-def apparent_kelvin(radiance: ArrayLike, band: Band = LONG_WAVE) -> np.ndarray:
-    """The temperature of the blackbody that sends this radiance."""
-    return np.interp(np.asarray(radiance, float), radiance_table(band), TABLE_KELVIN)
-
-
 @cache
 def radiance_table(band: Band) -> np.ndarray:
     """Band radiance at each of `TABLE_KELVIN`, by Gauss-Legendre quadrature."""

@@ -5,7 +5,7 @@ import pytest
 from scipy.constants import Stefan_Boltzmann
 
 from irwatch.tools.simulator.heating import warm
-from irwatch.tools.simulator.radiometry import MID_WAVE, NIGHT, apparent_kelvin, band_radiance
+from irwatch.tools.simulator.radiometry import NIGHT, band_radiance
 
 
 def test_a_blackbody_at_300_k_gives_the_published_radiance():
@@ -18,18 +18,13 @@ def test_all_wavelengths_together_follow_stefan_and_boltzmann():
     assert total == pytest.approx(Stefan_Boltzmann * 400**4 / np.pi, rel=1e-4)
 
 
-def test_apparent_temperature_undoes_radiance():
-    kelvin = np.array([230.1, 288.0, 512.3])
-    assert apparent_kelvin(band_radiance(kelvin, MID_WAVE), MID_WAVE) == pytest.approx(kelvin, abs=1e-3)
-
-
 def test_air_takes_contrast_away_with_range():
     contrast = NIGHT.through_air(NIGHT.air_radiance + 1, [0, 5000]) - NIGHT.air_radiance
     assert contrast == pytest.approx([1, np.exp(-1)])
 
 
 def test_the_sky_cools_from_the_horizon_to_the_zenith():
-    assert apparent_kelvin(NIGHT.sky_radiance([0, 90])) == pytest.approx([NIGHT.air_k, NIGHT.sky_k])
+    assert NIGHT.sky_radiance([0, 90]) == pytest.approx(band_radiance([NIGHT.air_k, NIGHT.sky_k]))
 
 
 def test_idling_warms_the_exhaust_first_and_the_tyres_never():
