@@ -16,6 +16,9 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": _FASTMATH,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
+    # Otherwise a fresh process and one that loads the cache bind different copies of a callee, whose sums
+    # are ordered differently, and the first run's detections differ from every later run's.
+    "forceinline": True,
 }
 
 
@@ -40,7 +43,7 @@ def borrowing_kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """A kernel that only kernels call. It compiles sooner, since no code unpacks its arguments."""
-    return register_jitable(**_OPTIONS)(function)
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def inlined_kernel(function: Function) -> Function:

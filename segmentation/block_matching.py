@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel, kernel
 
 
 @kernel
@@ -47,7 +47,7 @@ def best_shift(
     return dx, dy, costs[best_j, best_i] / (cap * used)
 
 
-@kernel
+@inner_kernel
 def _fraction(costs: np.ndarray, at: int) -> float:
     """Where between its neighbours the tip of a V through three costs lies."""
     if at == 0 or at == len(costs) - 1:

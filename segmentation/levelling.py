@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel, kernel
 
 _STRIDE_PX = 8
 _LEAST_FREE = 0.25
@@ -117,7 +117,7 @@ def fit_tones(picture: np.ndarray, background: np.ndarray, misfit: float) -> np.
     return np.interp(background, knots, tones - slope * knots) + slope * background
 
 
-@kernel
+@inner_kernel
 def _typical(values: np.ndarray, cap: float) -> float:
     """The mean, with no value counting for more than `cap` times it."""
     limit, mean = np.float32(np.inf), np.float32(0)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel, kernel
 
 _ITERATIONS = 12
 # Keeps the shifted Laplacian positive definite in float32, yet well under the eigenvalues that matter.
@@ -80,7 +80,7 @@ def bisect(weights: np.ndarray, least_share: float) -> tuple[np.ndarray, float]:
     return side, best
 
 
-@kernel
+@inner_kernel
 def _second_eigenvector(weights: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     """Solves (D - W) y = lambda D y by inverse iteration, with the constant vector projected out."""
     n = len(degrees)
@@ -115,7 +115,7 @@ def _second_eigenvector(weights: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     return y
 
 
-@kernel
+@inner_kernel
 def _ranking(values: np.ndarray) -> np.ndarray:
     """An insertion argsort: the graphs are small, and NumPy's takes seconds to compile."""
     order = np.empty(len(values), np.int64)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel, kernel
 from .background import CELL_PX, Motion
 from .block_matching import best_shift
 from .normalized_cuts import affinities, bisect, cut_value
@@ -45,7 +45,7 @@ def cut_between(motion: Motion, owners: np.ndarray, seeds: np.ndarray, n: int, m
     return out["cut"] < 2 and _describe(motion, cells, side, seeds[n], out)
 
 
-@kernel
+@inner_kernel
 def _graph(
     motion: Motion, owners: np.ndarray, seeds: np.ndarray, n: int, m: int, stretch: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -94,7 +94,7 @@ def _graph(
     return cells[:count], affinities(features[:nodes], masses[:nodes]), side[:nodes]
 
 
-@kernel
+@inner_kernel
 def _describe(motion: Motion, cells: np.ndarray, side: np.ndarray, seed: np.void, out: np.void) -> bool:
     """Each side's box, area and shift."""
     for which in range(2):
@@ -120,7 +120,7 @@ def _describe(motion: Motion, cells: np.ndarray, side: np.ndarray, seed: np.void
     return True
 
 
-@kernel
+@inner_kernel
 def _samples(motion: Motion, cells: np.ndarray, side: np.ndarray, which: int, area: int) -> np.ndarray:
     """Masked pixels of one side's cells: a lattice that gives about `_SAMPLES` of its `area`."""
     samples, taken = np.empty((4 * _SAMPLES, 3), np.float32), 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel, kernel
 from .background import CELL_PX, Motion, edge_gain
 
 BOX = [("left", "f8"), ("top", "f8"), ("right", "f8"), ("bottom", "f8")]
@@ -99,7 +99,7 @@ def sample_region(
     return taken
 
 
-@kernel
+@inner_kernel
 def _claim(motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.ndarray) -> int:
     """Give each cell inside a seed's box to the seed that explains it best, and queue those cells."""
     owners.fill(NOBODY)
@@ -119,7 +119,7 @@ def _claim(motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.ndar
     return queued
 
 
-@kernel
+@inner_kernel
 def _cost(motion: Motion, seed: np.void, row: int, column: int) -> float:
     """Low for a cell that is near the seed's centre and has moved as the seed has."""
     height, width = motion.picture.shape
@@ -135,7 +135,7 @@ def _cost(motion: Motion, seed: np.void, row: int, column: int) -> float:
     return across**2 + down**2 + _FLOW_WEIGHT * mismatch / (cap * CELL_PX**2) + seed["handicap"]
 
 
-@kernel
+@inner_kernel
 def _spread(motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.ndarray, queued: int) -> None:
     """Let each seed take the free cells that touch its own, up to a margin around its box."""
     columns = owners.shape[1]
@@ -154,7 +154,7 @@ def _spread(motion: Motion, seeds: np.ndarray, owners: np.ndarray, queue: np.nda
                     queued += 1
 
 
-@kernel
+@inner_kernel
 def _gather(motion: Motion, owners: np.ndarray, queue: np.ndarray, row: int, column: int, n: int) -> int:
     """Flood the free, changing cells around one as region n. Returns 0, and frees them, if they are few."""
     rows, columns = owners.shape
@@ -176,7 +176,7 @@ def _gather(motion: Motion, owners: np.ndarray, queue: np.ndarray, row: int, col
     return 0
 
 
-@kernel
+@inner_kernel
 def _measure(
     motion: Motion,
     owners: np.ndarray,
@@ -244,7 +244,7 @@ def outline(motion: Motion, owners: np.ndarray, n: int, box: np.void) -> tuple[f
     return edges, steepest / (peak + 1e-6)
 
 
-@kernel
+@inner_kernel
 def _trimmed(sums: np.ndarray, peaks: np.ndarray, faint_last: float) -> tuple[int, int]:
     """The span of a profile without the ends that hold little, or whose peaks are faint beside the rest."""
     total = typical = 0.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import kernel
+from ...kernels import inner_kernel, kernel
 from ...segmentation.background import Motion
 from ...segmentation.regions import cell_span, outline, sample_region
 from .table import centre, covered, gaps, height, place, width
@@ -83,7 +83,7 @@ def hold(tracks: np.ndarray, held: np.ndarray) -> None:
                     held[j, i] = 1
 
 
-@kernel
+@inner_kernel
 def _contested_edges(tracks: np.ndarray, regions: np.ndarray, n: int) -> int:
     """The edges of track n that border on a neighbour. Also notes how crowded it is."""
     track, edges, crowded = tracks[n], 0, 0.0
@@ -101,7 +101,7 @@ def _contested_edges(tracks: np.ndarray, regions: np.ndarray, n: int) -> int:
     return edges
 
 
-@kernel
+@inner_kernel
 def _take(track: np.void, region: np.void, contested: int, seconds: float) -> None:
     age = track["age"]
     track["unseen"], track["visible"], track["stir"] = 0, covered(track, region), region["stir"]
@@ -129,7 +129,7 @@ def _take(track: np.void, region: np.void, contested: int, seconds: float) -> No
         )
 
 
-@kernel
+@inner_kernel
 def _draw(
     box: tuple[float, float],
     region: tuple[float, float],
@@ -148,7 +148,7 @@ def _draw(
     return box[0] + both - out_before, box[1] + both + out_after
 
 
-@kernel
+@inner_kernel
 def _growth(excess: float, size: float, outward: float, contested: int, seconds: float, age: float) -> float:
     """How far an edge moves out, when the region reaches `excess` beyond it and the track moves `outward`."""
     rate = max(seconds / age, seconds / (seconds + (_FOLLOW_SECONDS if excess > 0 else _SHRINK_SECONDS)))
@@ -160,7 +160,7 @@ def _growth(excess: float, size: float, outward: float, contested: int, seconds:
     return max(step, -_MOST_RETREAT * size * seconds) if outward > 8 else step
 
 
-@kernel
+@inner_kernel
 def _note_travel(track: np.void, seconds: float) -> None:
     x, y = centre(track)
     track["resting"] += seconds

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import kernel
+from ...kernels import inner_kernel, kernel
 from .table import cut_off, height, width, write_box
 
 LOOK = np.dtype(
@@ -65,7 +65,7 @@ def note_look(
     track["bottom"] += _WINDOW_SHARE * (window[3] - track["bottom"])
 
 
-@kernel
+@inner_kernel
 def _most_overdue(tracks: np.ndarray) -> int:
     best, most = -1, 1.0
     for n in range(len(tracks)):

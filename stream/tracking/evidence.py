@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels import kernel
+from ...kernels import inner_kernel
 from .perspective import oversize
 from .table import covered, cut_off, height, width
 
@@ -57,7 +57,7 @@ CUES = (tuple(_TWO_OBJECTS), tuple(_WORTH_REPORTING))
 FITTED = Weights(np.array([*_TWO_OBJECTS.values()]), np.array([*_WORTH_REPORTING.values()]))
 
 
-@kernel
+@inner_kernel
 def two_objects(
     proposal: np.void, first: np.void, second: np.void, odds: np.ndarray, sizes: np.ndarray, seconds: float
 ) -> None:
@@ -97,7 +97,7 @@ def two_objects(
     cues[14] = max(-cues[4], 0.0)
 
 
-@kernel
+@inner_kernel
 def worth_reporting(track: np.void, sizes: np.ndarray, shape: tuple[int, int]) -> None:
     """Fill in a track's cues. `shape` is the working picture's."""
     longer, area, cues = max(width(track), height(track)), width(track) * height(track), track["cues"]
@@ -114,7 +114,7 @@ def worth_reporting(track: np.void, sizes: np.ndarray, shape: tuple[int, int]) -
     cues[10], cues[11] = min(over, 0.0), max(over, 0.0)
 
 
-@kernel
+@inner_kernel
 def weigh(cues: np.ndarray, weights: np.ndarray) -> float:
     """Log-odds."""
     total = 0.0

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...kernels import kernel
 from ...recognizer import Explanation, Model, Recognizer
 from ..frame import Frame
 from ..settings import Settings
@@ -50,7 +51,7 @@ class Examiner:
         if not self._on or not len(boxes):
             return np.zeros(len(boxes), np.float32)
         scores = self._recognizer.rank_regions(
-            view.frame.pixels, _source(view, boxes), view.mask, mask_step=view.step
+            view.frame.pixels, _to_source(boxes, view.step, view.shake), view.mask, mask_step=view.step
         )
         return scores[:, :-1].max(axis=1)
 
@@ -58,7 +59,9 @@ class Examiner:
         """Quick log-odds for boxes that nothing but their looks speaks for."""
         if not self._on:
             return np.zeros(len(boxes), np.float32)
-        scores = self._recognizer.rank_regions(view.frame.pixels, _source(view, boxes))[:, :-1]
+        scores = self._recognizer.rank_regions(view.frame.pixels, _to_source(boxes, view.step, view.shake))[
+            :, :-1
+        ]
         return np.logaddexp.reduce(scores - self._scenery, axis=1)
 
     def look(self, view: View, boxes: np.ndarray, hints: np.ndarray | None = None) -> list[Look]:
@@ -67,7 +70,7 @@ class Examiner:
             return [_by_aspect(box) for box in boxes.tolist()]
         found = self._recognizer.recognize_regions(
             view.frame.pixels,
-            _source(view, boxes),
+            _to_source(boxes, view.step, view.shake),
             view.mask,
             hints,
             mask_step=view.step,
@@ -86,15 +89,17 @@ class Examiner:
         return self._recognizer.explain(view.frame.pixels, box, view.mask, mask_step=view.step)
 
 
-def _source(view: View, boxes: np.ndarray) -> np.ndarray:
-    step, (dx, dy) = view.step, view.shake
-    return np.array(
-        [
-            ((left + dx) * step, (top + dy) * step, (right - left) * step, (bottom - top) * step)
-            for left, top, right, bottom in boxes.tolist()
-        ],
-        np.float32,
-    )
+@kernel
+def _to_source(boxes: np.ndarray, step: int, shake: tuple[float, float]) -> np.ndarray:
+    """x, y, width and height in the frame's own pixels."""
+    source = np.empty(boxes.shape, np.float32)
+    for n in range(len(boxes)):
+        for k in range(2):
+            source[n, k], source[n, k + 2] = (
+                step * (boxes[n, k] + shake[k]),
+                step * (boxes[n, k + 2] - boxes[n, k]),
+            )
+    return source
 
 
 def _by_aspect(box: list[float]) -> Look:

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from ...kernels import kernel
+from ...kernels import inner_kernel, kernel
 from ...segmentation.background import Motion
 from ...segmentation.block_matching import best_shift, sample_edges
 from ...segmentation.regions import outline
@@ -79,7 +79,7 @@ def choose_parked(parked: np.ndarray, boxes: np.ndarray) -> int:
     return -1
 
 
-@kernel
+@inner_kernel
 def _settle(track: np.void, motion: Motion) -> None:
     """Take the samples by which a standing object is watched."""
     box = round(track["left"]), round(track["top"]), round(track["right"]), round(track["bottom"])
@@ -130,14 +130,14 @@ def watch(parked: np.ndarray, tracks: np.ndarray, count: int, motion: Motion, se
     return count
 
 
-@kernel
+@inner_kernel
 def _born_in(track: np.void, box: np.void) -> bool:
     return (
         box["left"] <= track["origin_x"] <= box["right"] and box["top"] <= track["origin_y"] <= box["bottom"]
     )
 
 
-@kernel
+@inner_kernel
 def _wake(track: np.void, others: np.ndarray, dx: float, dy: float) -> None:
     # Its first stirrings have started tracks of their own.
     for other in others:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import kernel
+from ...kernels import inner_kernel, kernel
 from ...segmentation.background import Motion
 from ...segmentation.partitions import LYING, PARTITION, UPRIGHT, cut_between, cut_region
 from .evidence import two_objects, weigh
@@ -95,7 +95,7 @@ def regroup(
     return count
 
 
-@kernel
+@inner_kernel
 def _most_overdue(tracks: np.ndarray) -> int:
     best, most = -1, 1.0
     for n in range(len(tracks)):
@@ -111,7 +111,7 @@ def _most_overdue(tracks: np.ndarray) -> int:
     return best
 
 
-@kernel
+@inner_kernel
 def _neighbour(tracks: np.ndarray, n: int) -> int:
     """The larger track nearby that track n is likeliest to be a piece of, or -1."""
     track, best, nearest = tracks[n], -1, np.inf
@@ -133,7 +133,7 @@ def _neighbour(tracks: np.ndarray, n: int) -> int:
     return best
 
 
-@kernel
+@inner_kernel
 def _join(piece: np.void, track: np.void) -> None:
     """The larger track takes the piece in, and the older id."""
     before = centre(track)
@@ -152,7 +152,7 @@ def _join(piece: np.void, track: np.void) -> None:
     piece["serial"] = 0
 
 
-@kernel
+@inner_kernel
 def _split(track: np.void, copy: np.void, parts: np.ndarray, serial: int) -> None:
     """The track keeps the larger part and its id, and its copy starts afresh on the other."""
     larger = int(parts[1]["area"] > parts[0]["area"])
@@ -161,7 +161,7 @@ def _split(track: np.void, copy: np.void, parts: np.ndarray, serial: int) -> Non
     copy["serial"], copy["id"], copy["shown"], copy["odds"], copy["kind"] = serial, 0, 0, 0.0, -1
 
 
-@kernel
+@inner_kernel
 def _narrow(track: np.void, part: np.void) -> None:
     before = centre(track)
     place(track, part)
@@ -176,7 +176,7 @@ def _narrow(track: np.void, part: np.void) -> None:
     track["sampled"] = kept
 
 
-@kernel
+@inner_kernel
 def _reframed(track: np.void, before: tuple[float, float]) -> None:
     """Keep a change of box from counting as travel."""
     x, y = centre(track)

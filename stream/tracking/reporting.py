@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import kernel
+from ...kernels import inner_kernel, kernel
 from .evidence import weigh, worth_reporting
 from .perspective import note_size
 from .table import centre, height, width
@@ -80,7 +80,7 @@ def list_shown(
     return count
 
 
-@kernel
+@inner_kernel
 def _suspect(track: np.void) -> bool:
     """Whether a track that has never been shown may be a ghost, a cloud or a passing flicker."""
     if track["looks"] < 3 and max(width(track), height(track)) < 20:
@@ -93,7 +93,7 @@ def _suspect(track: np.void) -> bool:
     )
 
 
-@kernel
+@inner_kernel
 def _unmistakable(track: np.void) -> bool:
     """A solid thing of strong contrast that has gone far is reported, whatever the model makes of it."""
     area = width(track) * height(track)
@@ -101,7 +101,7 @@ def _unmistakable(track: np.void) -> bool:
     return solid and track["strength"] > 8 and area > 20**2 and track["excursion"] > math.sqrt(area)
 
 
-@kernel
+@inner_kernel
 def _inherit(track: np.void, others: np.ndarray) -> int:
     """Take over the id of a like track that has vanished where this one is; or return 0."""
     x, y = centre(track)

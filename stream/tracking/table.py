@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...kernels import kernel
+from ...kernels import inner_kernel, kernel
 from ...segmentation.regions import SEED
 
 MAX_TRACKS = 512
@@ -76,7 +76,7 @@ def compact(tracks: np.ndarray) -> int:
     return count
 
 
-@kernel
+@inner_kernel
 def move(track: np.void, dx: float, dy: float) -> None:
     """Shift a track's box and samples."""
     track["left"], track["right"] = track["left"] + dx, track["right"] + dx
@@ -87,22 +87,22 @@ def move(track: np.void, dx: float, dy: float) -> None:
         samples[n, 1] += dy
 
 
-@kernel
+@inner_kernel
 def width(box: np.void) -> float:
     return box["right"] - box["left"]
 
 
-@kernel
+@inner_kernel
 def height(box: np.void) -> float:
     return box["bottom"] - box["top"]
 
 
-@kernel
+@inner_kernel
 def centre(box: np.void) -> tuple[float, float]:
     return (box["left"] + box["right"]) / 2, (box["top"] + box["bottom"]) / 2
 
 
-@kernel
+@inner_kernel
 def gaps(one: np.void, other: np.void) -> tuple[float, float]:
     """The distance between two boxes across and down; negative where they overlap."""
     return (
@@ -111,25 +111,25 @@ def gaps(one: np.void, other: np.void) -> tuple[float, float]:
     )
 
 
-@kernel
+@inner_kernel
 def covered(box: np.void, other: np.void) -> float:
     """The share of a box that lies in another."""
     across, down = gaps(box, other)
     return min(across, 0.0) * min(down, 0.0) / max(width(box) * height(box), 1.0)
 
 
-@kernel
+@inner_kernel
 def cut_off(box: np.void, shape: tuple[int, int]) -> tuple[bool, bool]:
     """Whether a box touches a side of the picture, and whether it touches the top or bottom."""
     return min(box["left"], shape[1] - box["right"]) < 1.5, min(box["top"], shape[0] - box["bottom"]) < 1.5
 
 
-@kernel
+@inner_kernel
 def place(box: np.void, source: np.void) -> None:
     box["left"], box["top"] = source["left"], source["top"]
     box["right"], box["bottom"] = source["right"], source["bottom"]
 
 
-@kernel
+@inner_kernel
 def write_box(box: np.void, row: np.ndarray) -> None:
     row[0], row[1], row[2], row[3] = box["left"], box["top"], box["right"], box["bottom"]

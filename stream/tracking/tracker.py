@@ -46,7 +46,8 @@ class Tracker:
         self._looks, self._shown = np.zeros(_MAX_LOOKS, LOOK), np.zeros((MAX_TRACKS, 7), np.int64)
 
     def predict(self, seconds: float) -> None:
-        predict(self.moving, self._difference.motion, seconds)
+        if len(self.moving):
+            predict(self.moving, self._difference.motion, seconds)
 
     def find_regions(self) -> None:
         """Share the motion mask among the predictions; what is left over becomes new regions."""
@@ -56,7 +57,11 @@ class Tracker:
     def propose(self, seconds: float) -> np.ndarray:
         """Cut some regions, and return three boxes for each cut: the whole and its two parts."""
         room = self._proposals[: math.ceil(_PROPOSALS_A_SECOND * seconds)]
-        count = propose(self.moving, self._difference.motion, self._owners, room, self._boxes)
+        count = (
+            propose(self.moving, self._difference.motion, self._owners, room, self._boxes)
+            if len(self.moving)
+            else 0
+        )
         self.proposals = self._proposals[:count]
         return self._boxes[: 3 * count]
 
@@ -64,7 +69,9 @@ class Tracker:
         """Correct, begin, split, join, park, wake and end tracks. `odds` are those of the proposed boxes."""
         motion, owners, table = self._difference.motion, self._owners, self._moving
         known, count = len(self.moving), self._region_count
-        if count:
+        if not count and not len(self.parked):
+            return
+        if known:
             correct(self.moving, self._regions, motion, owners, seconds)
         if count > known:
             table[known:count] = 0
