@@ -43,7 +43,7 @@ def borrowing_kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """A kernel that only kernels call. It compiles sooner, since no code unpacks its arguments."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return register_jitable(**_OPTIONS)(function)
 
 
 def inlined_kernel(function: Function) -> Function:

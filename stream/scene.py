@@ -16,7 +16,7 @@ from .tracking.tracker import Tracker
 # With thousands of windows and no silhouette, lower log-odds come up by chance. A false object in a video
 # stays for ever, so it must be surer; and only the likeliest segments are searched, a little each frame.
 _PICTURE_ODDS, _VIDEO_ODDS, _VIDEO_SEGMENTS = 4.0, 5.5, 12
-_SWEEP_STEP_SECONDS = 0.12
+_SWEEP_STEP_SECONDS = 0.25
 # What arrives later is seen moving, so the sweep is for the start, and for what was hidden then.
 _FIRST_SWEEP_SECONDS, _SWEEP_EVERY_SECONDS = 1.0, 300.0
 

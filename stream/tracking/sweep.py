@@ -63,7 +63,7 @@ def _plausible(box: np.ndarray, picture_px: int) -> bool:
 
 
 def _windows(segments: list[np.ndarray]) -> Iterator[np.ndarray]:
-    """The lattice's windows that overlap a segment well, each once. A segment is often a part of its object."""
+    """The lattice's windows that overlap a segment, each once. A segment is often part of an object."""
     tried = set()
     for segment in segments:
         area, middle = _area(segment), (segment[:2] + segment[2:]) / 2

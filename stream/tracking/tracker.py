@@ -94,7 +94,7 @@ class Tracker:
         """Show the recognizer the tracks that most need it, and decide which tracks are reported."""
         shape = self._difference.motion.picture.shape
         if len(self.moving):
-            room = self._looks[: math.ceil(_LOOKS_A_SECOND * seconds)]
+            room = self._looks[: math.ceil(max(_LOOKS_A_SECOND, len(self.moving)) * seconds)]
             if count := choose_looks(self.moving, room, self._boxes, shape):
                 self._look(view, room[:count].tolist(), self._boxes[:count])
             weights = self._weights.worth_reporting
