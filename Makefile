@@ -17,7 +17,7 @@ TIMINGS := speed service.start_up service.live service.scaling service.step_cost
 	readers live_rtsp rendering viewer
 ENDURANCE := service.kills service.soak fuzz_readers
 
-.PHONY: demo test lint types model experiments accuracy accuracy-simulated baseline peers bench soak
+.PHONY: demo test lint types model experiments accuracy accuracy-simulated weights baseline peers bench soak
 # Timings must not share the machine.
 .NOTPARALLEL:
 
@@ -51,6 +51,10 @@ accuracy-simulated: $(READY)
 	$(BENCHMARKS).embedded "$(IRWATCH_DATA)"
 	$(BENCHMARKS).standing "$(IRWATCH_DATA)"
 	$(BENCHMARKS).empty_scenes "$(IRWATCH_DATA)"
+
+# Refits the tracker's weights, and scores each clip with weights fitted without it.
+weights: $(READY)
+	$(BENCHMARKS).accuracy.weights
 
 # The scores that the tests hold the clips and the scenarios to. Replay writes its own even when
 # it fails for an unmet expectation.

@@ -8,7 +8,7 @@ CAR, WALKER, CLUTTER = (5, -5, -5), (-5, -5, 5), (-20, -30, -30)
 
 
 def look(scores, **values):
-    return Look(np.array(scores, np.float32), (0, 0, 9, 9), **{"parts": (np.nan, np.nan)} | values)
+    return Look(np.array(scores, np.float32), (0, 0, 60, 30), **{"parts": (np.nan, np.nan)} | values)
 
 
 def after(*looks, course=(0, 0), identity=None, weight=1.0):
@@ -23,12 +23,13 @@ def after(*looks, course=(0, 0), identity=None, weight=1.0):
     [
         ([CAR], "vehicle", "car"),
         ([(5, 5, -5)] * 5, "vehicle", None),
-        ([(5, 5, 5.3)] * 5, "vehicle", None),
+        ([(5, 5, 5.3)] * 20, "vehicle", None),
+        ([(5, -5, 5)] * 5, UNKNOWN, None),
         ([CAR] * 5 + [(-900, -900, 900)], "vehicle", "car"),
         ([CAR] * 200 + [WALKER] * 50, "person", "walker"),
         ([CLUTTER] * 5, UNKNOWN, None),
     ],
-    ids=["plain", "type in doubt", "types add up", "one wild look", "forgetting", "clutter"],
+    ids=["plain", "which type", "types add up", "which category", "one wild look", "forgetting", "clutter"],
 )
 def test_the_name_is_what_the_looks_support(scores, category, label):
     found = after(*map(look, scores)).describe(1, (0, 0, 9, 9), True)

@@ -23,7 +23,10 @@ def confirmed(tracks, parked=None, odds=5):
     ("fields", "odds", "shown"),
     [
         ({}, 5, True),
-        ({}, -5, False),
+        ({"strength": 3}, -5, False),
+        ({"strength": 20}, -5, True),
+        ({"softness": 0.9}, 5, False),
+        ({"edges": -1, "excursion": 5}, 5, False),
         ({"age": 0.01}, 5, False),
         ({"matches": 0}, 5, False),
         ({"looks": 0}, 5, False),

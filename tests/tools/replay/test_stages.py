@@ -84,13 +84,23 @@ def test_window_search_names_a_vehicle_in_a_misplaced_box(tmp_path):
     assert named > 0.55 > named_without
 
 
-def test_robust_sampling_names_a_vehicle_behind_a_hot_pipe(tmp_path):
+def test_robust_sampling_finds_what_a_hot_pipe_hides(tmp_path):
     model = teach(tmp_path / "warm.npz", [1.0])
-    pipe = [(0, 97), (256, 97), (256, 100), (0, 100)]
-    scene = Scene(replace(YARD, actors=parade(), model=model, background=Background(foreground=(pipe,))))
-    scene.backdrop.levels[97:100] += 50 * scene.backdrop.look.levels_per_kelvin
-    (_, named), (_, named_without) = with_and_without("robust_sampling", scene)
-    assert named > 0.5 > named_without
+
+    def occluded(pipe_kelvin, **stages):
+        scene = Scene(replace(YARD, actors=parade(), model=model, stages=Stages(**stages)))
+        pipe = [(0, 97), (256, 97), (256, 100), (0, 100)]
+        if pipe_kelvin:
+            scene.scenario = replace(scene.scenario, background=Background(foreground=(pipe,)))
+            scene.backdrop.levels[97:100] += pipe_kelvin * scene.backdrop.look.levels_per_kelvin
+        replay = Replay("pipe", scene)
+        replay.run()
+        return np.median([each.found.occluded for track in replay.matcher.reports.values() for each in track])
+
+    # The pipe crosses 3 of a vehicle's 25 or so rows.
+    assert 0.1 < occluded(50) < 0.3
+    assert occluded(50, robust_sampling=False) < 0.03
+    assert occluded(0) < 0.03
 
 
 def test_nearest_line_reads_heat_beyond_the_trained_states(tmp_path):

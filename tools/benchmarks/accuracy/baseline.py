@@ -8,9 +8,11 @@ from .measure import Score
 
 PATH = Path(__file__).with_name("baseline.json")
 
-# Rounding differs between processors and can tip a decision, so each measure has a little slack.
-_MAY_FALL = {"f1": 0.02, "named_f1": 0.02, "tracks_found": 2, "tracks_named_right": 2}
-_MAY_RISE = {"id_switches": 3, "false_tracks": 2}
+# Rounding differs between processors, and one tipped split changes the rest of a track. So a clip has wide
+# slack, and the mean of the clips little.
+_MAY_FALL = {"f1": 0.08, "named_f1": 0.08, "tracks_found": 4, "tracks_named_right": 4}
+_MAY_RISE = {"id_switches": 12, "false_tracks": 8}
+MEAN_SLACK = 0.02
 
 
 def read_baseline() -> dict[str, Score]:

@@ -66,7 +66,9 @@ def main() -> None:
         )
     _, named, *counts = zip(*rows, strict=True)
     header = ("", "named F1", "found", "named right", "switches", "false")
-    print_table("Leave one clip out", header, [*rows, ("mean, or sum", fmean(named), *map(sum, counts))])
+    print_table(
+        "Leave one clip out", header, [*rows, ("mean, or sum", round(fmean(named), 3), *map(sum, counts))]
+    )
 
 
 def _labelled(data: Path, clip: str) -> Iterator[tuple[Frame, Boxes | None, Boxes]]:
