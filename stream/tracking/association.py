@@ -7,7 +7,7 @@ import numpy as np
 from ...kernels import inner_kernel, kernel
 from ...segmentation.background import Motion
 from ...segmentation.regions import cell_span, outline, sample_region
-from .table import centre, covered, gaps, height, place, width
+from .table import centre, covered, cut_off, gaps, height, place, width
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 1, 2, 4, 8
 # A box follows its region's position and growth quickly, and lets go slowly.
@@ -41,6 +41,7 @@ def correct(
             track["area"] *= 1 - min(seconds, 0.5)
         else:
             _take(track, region, contested, seconds)
+            track["at_side"] = cut_off(region, motion.picture.shape)[0]
             if not track["id"] and track["excursion"] > 1:
                 track["edges"], sharpness = outline(motion, owners, n, region)
                 track["softness"] += 0.3 * (1 - sharpness - track["softness"])

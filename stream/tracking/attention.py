@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...kernels import inner_kernel, kernel
-from .table import cut_off, height, width, write_box
+from .table import cut_off, entering, height, width, write_box
 
 LOOK = np.dtype(
     [
@@ -28,7 +28,7 @@ _WINDOW_SHARE = 0.3
 def choose_looks(tracks: np.ndarray, looks: np.ndarray, boxes: np.ndarray, shape: tuple[int, int]) -> int:
     """Fill `looks` and `boxes` for the tracks that most need the recognizer, and return how many do."""
     for count in range(len(looks)):
-        n = _most_overdue(tracks)
+        n = _most_overdue(tracks, shape)
         if n < 0:
             return count
         track, look = tracks[n], looks[count]
@@ -66,7 +66,7 @@ def note_look(
 
 
 @inner_kernel
-def _most_overdue(tracks: np.ndarray) -> int:
+def _most_overdue(tracks: np.ndarray, shape: tuple[int, int]) -> int:
     best, most = -1, 1.0
     for n in range(len(tracks)):
         track = tracks[n]
@@ -76,6 +76,10 @@ def _most_overdue(tracks: np.ndarray) -> int:
             and max(width(track), height(track)) >= _LEAST_PX
         )
         wait = track["look_wait"] / min(0.03 + _SECONDS_A_LOOK * track["looks"], _LONGEST_WAIT_SECONDS)
-        if wait > most and track["unseen"] == 0 and (track["id"] or stirring):
+        if (
+            wait > most
+            and track["unseen"] == 0
+            and (track["id"] or (stirring and not entering(track, shape)))
+        ):
             best, most = n, wait
     return best

@@ -13,6 +13,8 @@ from .naming import Look, Names
 
 # Without motion, walls and signs pass for plain boxes, and posts and shrubs for living things.
 _PLAIN_BOX_ODDS, _LIVING_ODDS, _LIVING = 1.5, 4.5, ("two-wheeler", "person", "animal")
+# Width over height of a vehicle and a person, for when the recognizer is off.
+_USUAL_ASPECTS = np.array([1.9, 0.4])
 
 
 class View(NamedTuple):
@@ -49,7 +51,7 @@ class Examiner:
     def rank(self, view: View, boxes: np.ndarray) -> np.ndarray:
         """Quick log-odds that each box frames one whole object."""
         if not self._on or not len(boxes):
-            return np.zeros(len(boxes), np.float32)
+            return np.array([_by_aspect(box).scores.max() for box in boxes.tolist()], np.float32)
         scores = self._recognizer.rank_regions(
             view.frame.pixels, _to_source(boxes, view.step, view.shake), view.mask, mask_step=view.step
         )
@@ -104,8 +106,8 @@ def _to_source(boxes: np.ndarray, step: int, shake: tuple[float, float]) -> np.n
 
 def _by_aspect(box: list[float]) -> Look:
     left, top, right, bottom = box
-    wide = right - left > 0.8 * (bottom - top)
-    return Look(np.array([2.0, -2.0] if wide else [-2.0, 2.0]), (left, top, right, bottom))
+    misshape = np.log((right - left) / (bottom - top) / _USUAL_ASPECTS)
+    return Look(3 - 6 * misshape**2, (left, top, right, bottom))
 
 
 def _kelvin_per_level(frame: Frame) -> float | None:

@@ -105,6 +105,11 @@ class Identity:
         self._categories, self._labels = 0.3 * self._categories, 0.3 * self._labels
         self._odds, self._weight = 0.3 * self._odds, 0.3 * self._weight
 
+    def confirmed_by(self, look: Look) -> bool:
+        """Whether a look sees an object of the track's category."""
+        best = look.scores.argmax()
+        return bool(look.scores[best] > 0 and self._names.members[self.kind, best])
+
     def describe(self, track: int, box: tuple[int, int, int, int], moving: bool) -> DetectedObject:
         return DetectedObject(
             track,
@@ -123,7 +128,7 @@ class Identity:
         self._elevation = _blend(self._elevation, look.elevation)
         facing = _facing(look.azimuth, self._elevation, *course)
         if facing and not math.isnan(self._elevation):
-            self._heading = 0.6 * self._heading + weight * facing
+            self._heading = 0.4 * self._heading + weight * facing
             self.pose = Pose(
                 round(math.degrees(cmath.phase(self._heading)), 1) % 360, round(self._elevation, 1)
             )

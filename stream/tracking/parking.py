@@ -16,7 +16,7 @@ _GONE_SECONDS = 2.0
 # As shares of the bare ground's mismatch: the object is there below the first, and gone above the second.
 _PRESENT, _ABSENT, _USUALLY_ABSENT = 0.35, 0.7, 0.75
 _WAKE_PX = 1.5
-_LOOK_SECONDS = 2.0
+_LOOK_SECONDS, _RECHECK_SECONDS = 2.0, 0.45
 # Slow enough that a departure isn't learnt, quick enough for an engine that cools.
 _REFRESH_SECONDS = 10.0
 
@@ -37,7 +37,7 @@ def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, own
             continue
         if real and track["shown"] and count < len(parked):
             parked[count] = track
-            _settle(parked[count], motion)
+            settle(parked[count], motion)
             bare = best_shift(
                 motion.background, parked[count]["samples"], (0.0, 0.0), np.int64(0), 3 * motion.contrast
             )[2]
@@ -63,29 +63,32 @@ def place_standing(parked: np.ndarray, moving: np.ndarray, box: np.ndarray, moti
     track["proven"] = track["shown"] = 1
     track["age"] = track["whole_age"] = _PARK_SECONDS
     track["area"], track["excursion"] = 0.6 * width(track) * height(track), width(track)
-    _settle(track, motion)
     return True
 
 
 @kernel
 def choose_parked(parked: np.ndarray, boxes: np.ndarray) -> int:
-    """A parked track in clear view whose heat is due to be read, with its box in `boxes`; or -1."""
+    """A parked track in clear view that is due a look, with its box in `boxes`; or -1.
+
+    One that is in place has its heat read. One that seems gone may only have turned, or opened a door.
+    """
     for n in range(len(parked)):
         track = parked[n]
-        if track["look_wait"] > _LOOK_SECONDS and track["crowded"] == 0 and track["unseen"] == 0:
+        wait = _LOOK_SECONDS if track["unseen"] < _RECHECK_SECONDS else _RECHECK_SECONDS
+        if track["look_wait"] > wait and track["crowded"] == 0 and not 0 < track["unseen"] < _RECHECK_SECONDS:
             track["look_wait"] = 0
             write_box(track, boxes[0])
             return n
     return -1
 
 
-@inner_kernel
-def _settle(track: np.void, motion: Motion) -> None:
+@kernel
+def settle(track: np.void, motion: Motion) -> None:
     """Take the samples by which a standing object is watched."""
     box = round(track["left"]), round(track["top"]), round(track["right"]), round(track["bottom"])
     sample_edges(motion.picture, box, track["samples"])
     track["sampled"], track["vx"], track["vy"] = SAMPLES, 0.0, 0.0
-    track["absent"] = _USUALLY_ABSENT
+    track["absent"], track["unseen"] = _USUALLY_ABSENT, 0.0
     track["resting"] = max(track["resting"], _PARK_SECONDS)
 
 

@@ -19,7 +19,7 @@ PROPOSAL = np.dtype(
 _PAIR_TURN = 2
 _SETTLED_SECONDS, _DOUBTFUL_SECONDS = 0.12, 0.03
 # The weights were fitted with both answers equally common, but most regions are one object.
-_PRIOR_ODDS = -1.5
+_PRIOR_ODDS = -1.35
 _KEEP, _MOST_STEP = 0.7, 3.0
 _SPLIT_AT, _JOIN_AT, _JOIN_YOUNG_AT = 1.0, 2.5, 0.5
 
@@ -137,6 +137,8 @@ def _neighbour(tracks: np.ndarray, n: int) -> int:
 def _join(piece: np.void, track: np.void) -> None:
     """The larger track takes the piece in, and the older id."""
     before = centre(track)
+    # A track that went the other way has only strayed onto this object.
+    strayed = (before[0] - track["origin_x"]) * (centre(piece)[0] - piece["origin_x"]) < 0
     track["left"], track["top"] = min(track["left"], piece["left"]), min(track["top"], piece["top"])
     track["right"] = max(track["right"], piece["right"])
     track["bottom"] = max(track["bottom"], piece["bottom"])
@@ -147,7 +149,7 @@ def _join(piece: np.void, track: np.void) -> None:
     track["proven"] |= piece["proven"]
     track["shown"] |= piece["shown"] and track["kind"] >= 0
     track["two"][0] = track["two"][1] = -1
-    if piece["id"] and (not track["id"] or piece["id"] < track["id"]):
+    if piece["id"] and (not track["id"] or (piece["id"] < track["id"] and not strayed)):
         track["id"] = piece["id"]
     piece["serial"] = 0
 
@@ -159,6 +161,8 @@ def _split(track: np.void, copy: np.void, parts: np.ndarray, serial: int) -> Non
     _narrow(track, parts[larger])
     _narrow(copy, parts[1 - larger])
     copy["serial"], copy["id"], copy["shown"], copy["odds"], copy["kind"] = serial, 0, 0, 0.0, -1
+    # It may be the ghost of the place that the track has just left, until its own outline is measured.
+    copy["edges"] = -1
 
 
 @inner_kernel

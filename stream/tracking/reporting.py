@@ -7,7 +7,7 @@ import numpy as np
 from ...kernels import inner_kernel, kernel
 from .evidence import weigh, worth_reporting
 from .perspective import note_size
-from .table import centre, height, width
+from .table import centre, entering, gaps, height, width
 
 # Rain, noise and changing text don't move as one piece for this long, this far and this many frames.
 _PROOF_SECONDS, _PROOF_PX, _PROOF_MATCHES = 0.15, 4.0, 3
@@ -45,7 +45,7 @@ def confirm(
             worth_reporting(track, sizes, shape)
             odds = weigh(track["cues"], weights)
             track["shown"] = odds > (_KEEP_ODDS if track["id"] else 0) or _unmistakable(track)
-            if not track["id"] and _suspect(track):
+            if not track["id"] and (_suspect(track) or entering(track, shape) or _echoes(track, tracks)):
                 track["shown"] = 0
             if odds > 1 and track["look_wait"] == 0 and track["crowded"] < 0.2:
                 note_size(sizes, track)
@@ -94,6 +94,21 @@ def _suspect(track: np.void) -> bool:
 
 
 @inner_kernel
+def _echoes(track: np.void, tracks: np.ndarray) -> bool:
+    """Whether a track may be the road's reflection of a shown one, or the spot from which one just set off."""
+    for other in tracks:
+        across, down = gaps(track, other)
+        below = (
+            track["top"] > centre(other)[1] and down < 0.3 * height(other) and -across > 0.6 * width(track)
+        )
+        faint = below and track["strength"] < 0.5 * other["strength"]
+        left_behind = other["rigid"] > 0 and max(across, down) < 0
+        if other["shown"] and other["id"] and (faint or left_behind):
+            return True
+    return False
+
+
+@inner_kernel
 def _unmistakable(track: np.void) -> bool:
     """A solid thing of strong contrast that has gone far is reported, whatever the model makes of it."""
     area = width(track) * height(track)
@@ -116,7 +131,8 @@ def _inherit(track: np.void, others: np.ndarray) -> int:
             down = (y - other_y) / (height(track) + height(other))
             apart = math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"])
             distance = math.hypot(across, down) + abs(math.log(height(track) / height(other))) / 2
-            distance += apart / (80 + 2 * math.hypot(other["vx"], other["vy"]))
+            if other["resting"] < _MOVING_SECONDS:
+                distance += apart / (80 + 2 * math.hypot(other["vx"], other["vy"]))
             if distance < nearest:
                 best, nearest = n, distance
     if best < 0:

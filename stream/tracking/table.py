@@ -42,6 +42,7 @@ TRACK = np.dtype(
         ("stir", "f8"),
         ("edges", "f8"),  # Until it is first shown: negative for a ghost,
         ("softness", "f8"),  # and near 1 for a cloud.
+        ("at_side", "i8"),  # 1 while the region touches a side of the picture.
         ("visible", "f8"),  # The share of its box that the region spans.
         ("crowded", "f8"),  # The share of its box under other tracks' boxes.
         # One object or two.
@@ -133,3 +134,10 @@ def place(box: np.void, source: np.void) -> None:
 @inner_kernel
 def write_box(box: np.void, row: np.ndarray) -> None:
     row[0], row[1], row[2], row[3] = box["left"], box["top"], box["right"], box["bottom"]
+
+
+@inner_kernel
+def entering(track: np.void, shape: tuple[int, int]) -> bool:
+    """Whether only a sliver of a track has yet come in from a side. The front of a van looks like a person."""
+    inward = track["vx"] if track["left"] < shape[1] - track["right"] else -track["vx"]
+    return track["at_side"] == 1 and inward > 8 and width(track) < height(track)

@@ -13,7 +13,7 @@ from .attention import LOOK, choose_looks, note_look
 from .evidence import Weights
 from .examiner import Examiner, View
 from .naming import UNKNOWN, Identity, Look
-from .parking import choose_parked, park, place_standing, watch
+from .parking import choose_parked, park, place_standing, settle, watch
 from .perspective import SIZES
 from .prediction import predict
 from .regrouping import PROPOSAL, propose, regroup
@@ -105,6 +105,8 @@ class Tracker:
                 view._replace(mask=None), self._boxes[:1], np.array([identity.best])
             )
             identity.add_heat(look)
+            if self.parked[n]["unseen"] and identity.confirmed_by(look):
+                settle(self.parked[n], self._difference.motion)
 
     def add_standing(self, looks: Sequence[Look]) -> None:
         """Park a track on each object found in the still scene, unless one is there already."""
@@ -117,6 +119,7 @@ class Tracker:
                 track["serial"], track["id"] = self._take_serials(1), self.next_id
                 track["odds"], track["kind"] = identity.odds, identity.kind
                 self._identities[track["serial"]], self.parked = identity, parked
+                settle(track, self._difference.motion)
                 self.next_id += 1
 
     def relevel(self, gain: float, offset: float) -> None:
