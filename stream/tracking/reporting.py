@@ -95,7 +95,7 @@ def _suspect(track: np.void) -> bool:
 
 @inner_kernel
 def _echoes(track: np.void, tracks: np.ndarray) -> bool:
-    """Whether a track may be the road's reflection of a shown one, or the spot from which one just set off."""
+    """Whether a track may be a shown one's reflection in the road, or the spot that it has just left."""
     for other in tracks:
         across, down = gaps(track, other)
         below = (

@@ -138,6 +138,6 @@ def write_box(box: np.void, row: np.ndarray) -> None:
 
 @inner_kernel
 def entering(track: np.void, shape: tuple[int, int]) -> bool:
-    """Whether only a sliver of a track has yet come in from a side. The front of a van looks like a person."""
+    """Whether only a sliver has yet come in from a side. The front of a van looks like a person."""
     inward = track["vx"] if track["left"] < shape[1] - track["right"] else -track["vx"]
     return track["at_side"] == 1 and inward > 8 and width(track) < height(track)
