@@ -17,7 +17,7 @@ def real_data():
     folder = Path(os.environ.get("IRWATCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip("no real footage here: point IRWATCH_DATA at it")
-    return folder
+    return folder.resolve()
 
 
 @pytest.fixture(scope="session")

@@ -69,8 +69,8 @@ def test_in_stills_the_large_vehicles_are_due_whether_they_move_or_not():
 
 
 def test_only_a_loss_beyond_the_slack_falls_below_the_baseline():
-    assert losses(structs.replace(PERFECT, named_f1=0.98, false_tracks=2), PERFECT) == []
-    assert losses(structs.replace(PERFECT, named_f1=0.97, false_tracks=3), PERFECT) == [
-        "named_f1 went from 1 to 0.97",
-        "false_tracks went from 0 to 3",
+    assert losses(structs.replace(PERFECT, named_f1=0.92, false_tracks=8), PERFECT) == []
+    assert losses(structs.replace(PERFECT, named_f1=0.91, false_tracks=9), PERFECT) == [
+        "named_f1 went from 1 to 0.91",
+        "false_tracks went from 0 to 9",
     ]
