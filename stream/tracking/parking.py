@@ -50,7 +50,7 @@ def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, own
 
 @kernel
 def place_standing(parked: np.ndarray, moving: np.ndarray, box: np.ndarray, motion: Motion) -> bool:
-    """Fill the last, blank record of `parked` with a box. False if a track or any motion is there."""
+    """Fill the last, blank record of `parked` with a box. False if a track is there already."""
     track = parked[-1]
     rows, columns = motion.picture.shape
     track["left"], track["top"] = max(box[0], 0.0), max(box[1], 0.0)
@@ -63,6 +63,7 @@ def place_standing(parked: np.ndarray, moving: np.ndarray, box: np.ndarray, moti
     track["proven"] = track["shown"] = 1
     track["age"] = track["whole_age"] = _PARK_SECONDS
     track["area"], track["excursion"] = 0.6 * width(track) * height(track), width(track)
+    settle(track, motion)
     return True
 
 

@@ -119,7 +119,6 @@ class Tracker:
                 track["serial"], track["id"] = self._take_serials(1), self.next_id
                 track["odds"], track["kind"] = identity.odds, identity.kind
                 self._identities[track["serial"]], self.parked = identity, parked
-                settle(track, self._difference.motion)
                 self.next_id += 1
 
     def relevel(self, gain: float, offset: float) -> None:
