@@ -34,12 +34,17 @@ def bind_requests(context: GuardedContext, endpoint: Endpoint) -> zmq.Socket:
 
 
 def serve_requests(
-    socket: zmq.Socket, archive: Archive, workers: Mapping[str, Worker], done: threading.Event
+    context: GuardedContext,
+    socket: zmq.Socket,
+    archive: Archive,
+    workers: Mapping[str, Worker],
+    done: threading.Event,
 ) -> None:
     """Searches can take seconds in a large store, so they queue on another thread and hold up no alarm."""
     searches: deque[tuple[list[bytes], Future[list[bytes]]]] = deque()
     with ThreadPoolExecutor(1, "searches") as searcher:
         while not done.is_set():
+            context.drop_revoked(socket)
             while searches and searches[0][1].done():
                 envelope, search = searches.popleft()
                 socket.send_multipart(envelope + search.result())

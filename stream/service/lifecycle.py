@@ -84,7 +84,7 @@ class Service:
                 self._workers[camera.name] = stack.enter_context(closing(worker))
             helpers = [threading.Thread(target=self._monitor, name="monitor", daemon=True)]
             if self._endpoint:
-                arguments = requests, archive, self._workers, self._done
+                arguments = context, requests, archive, self._workers, self._done
                 helpers.append(
                     threading.Thread(target=serve_requests, args=arguments, name="requests", daemon=True)
                 )

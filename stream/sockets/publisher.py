@@ -25,8 +25,13 @@ class Publisher:
     wake-up, which costs more than the send; ZeroMQ's I/O thread does the network's work either way.
     """
 
-    def __init__(self, socket: zmq.Socket, stop: threading.Event) -> None:
-        self._socket = socket
+    def __init__(
+        self, context: GuardedContext, endpoint: Endpoint, stop: threading.Event, **options: int
+    ) -> None:
+        self._context = context
+        self._socket = context.bind(
+            zmq.XPUB, endpoint, xpub_verbose=1, maxmsgsize=_MAX_INCOMING_BYTES, **options
+        )
         self._stop = stop
         self._lock = threading.Lock()
         self._prefixes: tuple[bytes, ...] = ()
@@ -34,14 +39,14 @@ class Publisher:
 
     @classmethod
     def for_messages(cls, context: GuardedContext, endpoint: Endpoint, stop: threading.Event) -> "Publisher":
-        return cls(_bind(context, endpoint, sndhwm=_QUEUED_MESSAGES), stop)
+        return cls(context, endpoint, stop, sndhwm=_QUEUED_MESSAGES)
 
     @classmethod
     def for_pictures(
         cls, context: GuardedContext, endpoint: Endpoint, stop: threading.Event, cameras: int
     ) -> "Publisher":
         # Short queues, here and in the kernel, so that few stale pictures wait for a slow viewer.
-        return cls(_bind(context, endpoint.pictures, sndhwm=4 * cameras, sndbuf=128_000), stop)
+        return cls(context, endpoint.pictures, stop, sndhwm=4 * cameras, sndbuf=128_000)
 
     @property
     def has_subscribers(self) -> bool:
@@ -54,6 +59,7 @@ class Publisher:
         """Note who has come and gone since the last call, and say whether anybody came."""
         came = False
         with self._lock:
+            self._context.drop_revoked(self._socket)
             prefixes = set(self._prefixes)
             for _ in range(1000):  # A flood of subscriptions must not keep the cameras from sending.
                 try:
@@ -90,7 +96,3 @@ class Publisher:
                 return False
             self._socket.send(parts[-1], _LAST)
             return True
-
-
-def _bind(context: GuardedContext, endpoint: Endpoint, **options: int) -> zmq.Socket:
-    return context.bind(zmq.XPUB, endpoint, xpub_verbose=1, maxmsgsize=_MAX_INCOMING_BYTES, **options)

@@ -2,6 +2,8 @@
 
 import logging
 import threading
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +13,8 @@ import zmq
 from ...errors import InputError
 from .endpoints import Endpoint, is_loopback
 from .keys import Key, allowed_keys, server_key_file
+
+_RECHECK_MILLISECONDS = 500
 
 
 class Security(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,6 +35,15 @@ class PortInUse(InputError):
     pass
 
 
+@dataclass(slots=True)
+class _Attachment:
+    address: str
+    listening: bool
+    revocations: int
+    """How many keys had been revoked when the socket last dropped its peers."""
+    attached: bool = True
+
+
 class GuardedContext:
     """A ZeroMQ context whose sockets admit only whom `security` allows.
 
@@ -42,6 +55,9 @@ class GuardedContext:
         self._key = Key.load(security.own_key) if security.own_key else None
         self._context = zmq.Context()
         self._sockets: list[zmq.Socket] = []
+        self._attachments: dict[zmq.Socket, _Attachment] = {}
+        self._admitted: set[str] = set()
+        self._revocations = 0
         if self._key:
             _authenticate(self._context, self)
 
@@ -59,23 +75,45 @@ class GuardedContext:
             raise InputError(
                 f"cannot listen on {endpoint}: {cause}; give an address of this machine"
             ) from None
+        self._attachments[socket] = _Attachment(socket.get_string(zmq.LAST_ENDPOINT), True, self._revocations)
         return socket
 
     def connect(self, kind: int, endpoint: Endpoint, **options: int | bytes) -> zmq.Socket:
-        return _connect(self._socket(kind, endpoint, options), endpoint)
+        socket = _connect(self._socket(kind, endpoint, options), endpoint)
+        self._attachments[socket] = _Attachment(str(endpoint), False, self._revocations)
+        return socket
+
+    def drop_revoked(self, socket: zmq.Socket) -> None:
+        """The socket's own thread calls this often.
+
+        ZeroMQ cannot hang up on one peer. So it hangs up on all, and those still allowed come back.
+        """
+        one = self._attachments[socket]
+        if one.attached and one.revocations < self._revocations:
+            one.attached, one.revocations = False, self._revocations
+            (socket.unbind if one.listening else socket.disconnect)(one.address)
+        if not one.attached:
+            with suppress(zmq.ZMQError):  # The port is free only a moment later.
+                (socket.bind if one.listening else socket.connect)(one.address)
+                one.attached = True
 
     def callback(self, domain: str, key: bytes) -> bool:
         """Asked by the authenticator at each connection, so a change of the list needs no restart."""
-        assert self._key and self._security.keys
         try:
-            return (
-                key.decode() == self._key.public or key.decode() in allowed_keys(self._security.keys).values()
-            )
+            allowed = self._allowed() & {key.decode()}
         except OSError as error:
             logging.getLogger(__name__).warning(
                 "A client was refused, since the allowed keys cannot be read: %s", error
             )
             return False
+        self._admitted |= allowed
+        return bool(allowed)
+
+    def note_revocations(self) -> None:
+        with suppress(OSError):
+            if revoked := self._admitted - self._allowed():
+                self._admitted -= revoked
+                self._revocations += 1
 
     def close(self) -> None:
         """Close every socket, and wait as long as their `linger` says for unsent messages."""
@@ -89,6 +127,10 @@ class GuardedContext:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _allowed(self) -> set[str]:
+        assert self._key and self._security.keys
+        return {self._key.public, *allowed_keys(self._security.keys).values()}
+
     def _socket(self, kind: int, endpoint: Endpoint, options: dict[str, int | bytes]) -> zmq.Socket:
         if not (self._key or self._security.trusted_network or is_loopback(endpoint.host)):
             raise InputError(
@@ -98,7 +140,7 @@ class GuardedContext:
         if self._key:
             options = options | {"curve_secretkey": self._key.secret.encode(), "curve_server": True}
         socket = _new_socket(self._context, kind, endpoint, options)
-        self._sockets = [*(other for other in self._sockets if not other.closed), socket]
+        self._sockets.append(socket)
         return socket
 
 
@@ -119,7 +161,9 @@ def _authenticate(context: zmq.Context, judge: GuardedContext) -> None:
         # No other error may close the socket: without it, ZeroMQ admits everybody.
         try:
             while True:
-                asyncio.run(authenticator.handle_zap_message(authenticator.zap_socket.recv_multipart()))
+                if authenticator.zap_socket.poll(_RECHECK_MILLISECONDS):
+                    asyncio.run(authenticator.handle_zap_message(authenticator.zap_socket.recv_multipart()))
+                judge.note_revocations()
         except zmq.ContextTerminated:
             authenticator.stop()
 

@@ -59,7 +59,7 @@ class Hub:
 
     def _open(self) -> tuple[ExitStack, zmq.Socket, zmq.Socket]:
         with ExitStack() as resources:
-            context = resources.enter_context(GuardedContext(self._security))
+            context = self._context = resources.enter_context(GuardedContext(self._security))
             limits = {"maxmsgsize": MAX_FRAME_BYTES, "rcvhwm": 2}
             if self._subscribe:
                 socket = context.connect(zmq.SUB, self._endpoint, subscribe=b"", **limits)
@@ -73,6 +73,7 @@ class Hub:
 
     def _published(self, socket: zmq.Socket, events: zmq.Socket, closed: threading.Event) -> _Messages:
         while not closed.is_set():
+            self._context.drop_revoked(socket)
             if socket.poll(_WAKE_MILLISECONDS):
                 yield socket.recv_multipart()
             elif events.poll(0):
@@ -83,6 +84,7 @@ class Hub:
         sender, heard = b"", -math.inf
         called = time.monotonic()
         while not closed.is_set():
+            self._context.drop_revoked(socket)
             if socket.poll(_WAKE_MILLISECONDS):
                 peer, *parts = socket.recv_multipart()
                 if parts == [_ROLL_CALL.encode()]:

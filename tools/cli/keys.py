@@ -23,7 +23,7 @@ def keys(
 
     for name in revoke or []:
         revoke_client(folder, name)
-        print(f"Revoked {name}. Restart irwatch to cut a connection that is still open.")
+        print(f"Revoked {name}.")
     create_server_key(folder)
     for name in allow or []:
         print(f"Made {allow_client(folder, name)}. It is secret: move it to the machine of {name}.")

@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import json
 import shutil
 import subprocess
@@ -20,9 +21,9 @@ from irwatch.stream import Client
 from irwatch.stream.messages import json_schema
 from irwatch.stream.sockets import publisher
 from irwatch.stream.sockets.endpoints import Endpoint, free_endpoint
-from irwatch.stream.sockets.keys import allow_client, revoke_client
+from irwatch.stream.sockets.keys import Key, allow_client, revoke_client
 from irwatch.stream.sockets.requests import EventFilter, NotFound
-from irwatch.stream.sockets.security import Security
+from irwatch.stream.sockets.security import Security, connect_client
 from irwatch.stream.store import archive
 from irwatch.stream.store.reader import StoreReader
 
@@ -285,6 +286,37 @@ def test_only_allowed_keys_get_anything(rig, tmp_path):
                 Client(rig.endpoint, key, timeout=0.5).events()
         assert [stranger.receive(0.1) for stranger in strangers] == [None, None]
     assert sys.platform == "win32" or {path.stat().st_mode & 0o077 for path in (folder, allowed)} == {0}
+
+
+def test_a_revoked_key_loses_its_open_connections_and_the_others_lose_no_event(rig, tmp_path):
+    folder, camera = tmp_path / "keys", rig.camera()
+    allowed, stolen = allow_client(folder, "laptop"), Key.load(allow_client(folder, "stolen"))
+    endpoint, tracks = Endpoint.parse(rig.endpoint), itertools.count(1)
+    with (
+        rig.serving(camera, security=Security(keys=folder)),
+        connect_client(zmq.SUB, endpoint, stolen, subscribe=b"") as messages,
+        connect_client(zmq.SUB, endpoint.pictures, stolen, subscribe=b"") as pictures,
+        connect_client(zmq.DEALER, endpoint.requests, stolen) as requests,
+    ):
+        friend = rig.subscriber(kinds="event", key=allowed, after=0)
+
+        def still_served():
+            camera.source.show(next(tracks))
+            with suppress(zmq.Again):
+                requests.send(b'{"request": "cameras"}', zmq.DONTWAIT)
+            served = [bool(socket.poll(500)) for socket in (messages, pictures, requests)]
+            for socket in (messages, pictures, requests):
+                while socket.poll(0):
+                    socket.recv()
+            return served
+
+        rig.until(lambda: all(still_served()))
+        revoke_client(folder, "stolen")
+        rig.until(lambda: not any(still_served()))
+        camera.source.show(last := next(tracks))
+        assert [event.id for event in rig.take(friend, last)] == list(range(1, last + 1))
+        assert Client(rig.endpoint, allowed, timeout=60).events()
+        assert not any(still_served())
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "*", "[::]"])

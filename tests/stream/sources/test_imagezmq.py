@@ -1,5 +1,5 @@
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import cv2
 import imagezmq
@@ -10,7 +10,7 @@ import zmq
 from irwatch.errors import InputError
 from irwatch.stream import open_source
 from irwatch.stream.sockets.endpoints import Endpoint
-from irwatch.stream.sockets.keys import Key, allow_client, create_server_key
+from irwatch.stream.sockets.keys import Key, allow_client, create_server_key, revoke_client
 from irwatch.stream.sockets.security import Security, connect_client
 from irwatch.stream.sources import imagezmq as hub
 
@@ -125,3 +125,20 @@ def test_with_keys_only_an_allowed_sender_is_heard(port, tmp_path, watch, eventu
             board.send_multipart([header, b"\2"])
             frame = next(frames)
     assert (frame.index, frame.pixels[0, 0]) == (0, 2)
+
+
+def test_a_revoked_sender_is_cut_off(port, tmp_path, watch, eventually):
+    key, endpoint = Key.load(allow_client(tmp_path, "board")), Endpoint("127.0.0.1", port)
+    with (
+        watch(f"imagezmq://127.0.0.1:{port}", security=Security(tmp_path)),
+        connect_client(zmq.REQ, endpoint, key, req_relaxed=1, sndtimeo=1000, rcvtimeo=2000) as board,
+    ):
+
+        def answered():
+            with suppress(zmq.Again):
+                board.send_multipart([b'{"dtype": "uint8", "shape": [1, 1]}', b"\1"])
+                return board.recv()
+
+        eventually(answered)
+        revoke_client(tmp_path, "board")
+        eventually(lambda: not answered())
