@@ -3,6 +3,7 @@
 import codecs
 import csv
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -67,16 +68,22 @@ def write_json(records: Iterable[StoredEvent | Count], file: BinaryIO) -> None:
 
 
 def copy_media(reader: StoreReader, events: Events, folder: Path) -> None:
-    """Write CAMERA-ID.jpg and CAMERA-ID.mp4 for the events that have them."""
+    """Write CAMERA-ID.jpg and CAMERA-ID.mp4; a clip that several events share is CAMERA-FIRSTtoLAST.mp4."""
     if folder.is_dir() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty, and an export overwrites nothing: name a new folder")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    sharing: defaultdict[tuple[str, Path], list[int]] = defaultdict(list)
     for event in events:
-        stem = f"{name_from(event.camera)}-{event.id}"
+        camera = name_from(event.camera)
         with suppress(NotFound):
-            (folder / f"{stem}.jpg").write_bytes(reader.snapshot(event.camera, event.id))
+            (folder / f"{camera}-{event.id}.jpg").write_bytes(reader.snapshot(event.camera, event.id))
         with suppress(NotFound):
-            shutil.copyfile(reader.clip(event.camera, event.id), folder / f"{stem}.mp4")
+            sharing[camera, reader.clip(event.camera, event.id)].append(event.id)
+    for (camera, clip), ids in sharing.items():
+        span = f"{min(ids)}to{max(ids)}" if len(ids) > 1 else ids[0]
+        # A running service's retention may have deleted it meanwhile.
+        with suppress(FileNotFoundError):
+            shutil.copyfile(clip, folder / f"{camera}-{span}.mp4")
 
 
 def _as_text(cell: object) -> object:

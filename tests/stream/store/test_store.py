@@ -181,6 +181,15 @@ def test_clips_start_five_seconds_early_and_near_events_share_one():
         assert frames[-1].time == pytest.approx(offsets[id] + end - moment, abs=0.11)
 
 
+def test_a_shared_clip_is_exported_once(store, tmp_path):
+    add(store, *[event()] * 4)
+    store.add_clip("gate", {1: 5, 2: 6, 3: 7}, b"shared")
+    store.add_clip("gate", {4: 5}, b"own")
+    export.copy_media(store, store.everything(), tmp_path / "night")
+    exported = {path.name: path.read_bytes() for path in (tmp_path / "night").iterdir()}
+    assert exported == {"gate-1to3.mp4": b"shared", "gate-4.mp4": b"own"}
+
+
 def test_an_absurd_time_of_a_damaged_recording_is_replaced(store):
     (added,) = add(store, event(timestamp=1.8e13))
     assert added.timestamp == pytest.approx(time.time(), abs=600)
