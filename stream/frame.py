@@ -7,6 +7,9 @@ import numpy as np
 
 from ..errors import InputError
 
+# The year 3000. A damaged recording can claim later ones, which Windows cannot turn into a date.
+LATEST_TIMESTAMP = 32.5e9
+
 
 class Calibration(Protocol):
     """Turns a camera's counts into temperatures. More counts are never colder."""

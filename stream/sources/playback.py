@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from ...errors import InputError
-from ..frame import Frame
+from ..frame import LATEST_TIMESTAMP, Frame
 from .clock import DEFAULT_FPS, RecordedClock
 from .counts import Counts
 from .options import SourceOptions
@@ -66,7 +66,10 @@ class Playback(Source):
                     else:
                         seconds = clock.tick(picture.time)
                     calibration = options.calibration or picture.calibration
-                    yield Frame(counts(picture.pixels), seconds, index, picture.timestamp, calibration)
+                    timestamp = (
+                        picture.timestamp if 0 <= (picture.timestamp or 0) < LATEST_TIMESTAMP else None
+                    )
+                    yield Frame(counts(picture.pixels), seconds, index, timestamp, calibration)
                     count += 1
         except EOFError:
             if count == 0:

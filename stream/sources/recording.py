@@ -62,7 +62,7 @@ class Recorder:
         self._file.write(_FILE_HEADER.pack(MAGIC, VERSION))
         self._queue: queue.Queue[Frame | None] = queue.Queue(_QUEUE_FRAMES)
         self._error: OSError | None = None
-        self._empty = True
+        self._time = -math.inf
         self._thread = threading.Thread(target=self._save, name=f"recorder {path}", daemon=True)
         self._thread.start()
 
@@ -72,9 +72,11 @@ class Recorder:
             raise InputError(f"{self._path}: only a LinearCalibration or a FlirCalibration can be recorded")
         if frame.pixels.ndim != 2 or frame.pixels.dtype not in (np.uint8, np.uint16):
             raise InputError(f"{self._path}: only frames of one uint8 or uint16 channel can be recorded")
+        if not self._time < frame.time < math.inf:
+            raise InputError(f"{self._path}: frame {frame.index} is not later than the one before it")
         if self._error:
             raise self._error
-        self._empty = False
+        self._time = frame.time
         self._queue.put(frame)
 
     def close(self) -> None:
@@ -82,7 +84,7 @@ class Recorder:
         if self._thread.is_alive():
             self._queue.put(None)
             self._thread.join()
-            if self._empty:
+            if self._time == -math.inf:
                 self._path.unlink()
             elif self._error:
                 raise self._error
@@ -126,13 +128,20 @@ def read_recording(path: Path) -> Clip:
     def pictures() -> Pictures:
         with path.open("rb") as file:
             file.seek(_FILE_HEADER.size)
+            last = -math.inf
             for description_size, pixels_size, checksum in _frame_headers(file):
                 description, pixels = read_exactly(file, description_size), read_exactly(file, pixels_size)
                 if zlib.crc32(pixels, zlib.crc32(description)) != checksum:
                     if not file.peek(1).strip(b"\0"):
                         raise EOFError
                     raise InputError(f"the recording is damaged before byte {file.tell()}")
-                yield _decode(description, pixels)
+                picture = _decode(description, pixels)
+                if picture.time is None or picture.time <= last:
+                    raise InputError(
+                        f"the recording is damaged: its time does not rise at frame {picture.number}"
+                    )
+                last = picture.time
+                yield picture
 
     span = times[-1] - times[0] if times else 0
     return Clip(pictures(), len(times), (len(times) - 1) / span if span > 0 else None)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..frame import LATEST_TIMESTAMP
 from ..messages import Event
 from .database import SORT
 from .reader import StoreReader
@@ -17,8 +18,6 @@ from .reader import StoreReader
 _PRUNED_AT_ONCE = 200
 # About what an event's row and index entries take.
 _ROW_BYTES = 570
-# The year 3000. A damaged recording can claim later ones, which no listing could show as a date.
-_LATEST_TIMESTAMP = 32.5e9
 
 
 class Evidence(NamedTuple):
@@ -54,7 +53,7 @@ class EventStore(StoreReader):
                     "SELECT last_event FROM cameras WHERE name = ?", [event.camera]
                 ).fetchone()
                 timestamp = event.timestamp
-                if timestamp is None or not 0 <= timestamp < _LATEST_TIMESTAMP:
+                if timestamp is None or not 0 <= timestamp < LATEST_TIMESTAMP:
                     timestamp = time.time()
                 event = msgspec.structs.replace(
                     event, id=id, store=self.id, stored=bool(self.folder), timestamp=timestamp

@@ -13,7 +13,8 @@ from typing import cast
 from ...errors import InputError
 
 _COLUMNS = ("frame", "track", "x", "y", "width", "height", "flag", "class", "visibility")
-_MAX_BYTES = 500_000_000
+# Some three million boxes, which take over a gigabyte once read.
+_MAX_BYTES = 100_000_000
 
 # The classes of MOT16, MOT17 and MOT20, which come without a labels.txt.
 _BENCHMARK_CLASSES = (
@@ -65,8 +66,12 @@ def read_labels(path: str | Path) -> list[Label]:
                 if entry.filename.endswith(".txt"):
                     _check_size(entry.file_size, str(path))
             return _read(zipfile.Path(archive), str(path))
-    except zipfile.BadZipFile as error:
-        raise InputError(f"{path}: not a readable ZIP file ({error}); export the labels again") from None
+    except InputError:
+        raise
+    except Exception as error:  # A damaged or encrypted archive raises errors of every kind.
+        raise InputError(
+            f"{path}: not a readable ZIP file ({error!r:.100}); export the labels again"
+        ) from None
 
 
 def write_labels(path: Path, labels: Iterable[Label], names: Sequence[str]) -> None:

@@ -43,6 +43,24 @@ def test_frames_come_back_exactly(tmp_path, read):
     assert list(map(facts, read(tmp_path / "a.irw"))) == list(map(facts, varied_frames()))
 
 
+def test_time_that_does_not_rise_is_neither_written_nor_read(tmp_path, read):
+    first, second, _ = varied_frames()
+    with Recorder(tmp_path / "a.irw") as recorder:
+        recorder.write(second)
+        with pytest.raises(InputError, match="not later"):
+            recorder.write(first)
+    with open(tmp_path / "a.irw", "ab") as file:
+        file.writelines(recording._encode(first, compress=False))
+    with pytest.raises(InputError, match="does not rise at frame 2"):
+        read(tmp_path / "a.irw")
+
+
+def test_a_date_that_cannot_be_is_dropped(tmp_path, read):
+    with Recorder(tmp_path / "a.irw") as recorder:
+        recorder.write(Frame(np.zeros((2, 2), np.uint8), 0, 0, timestamp=1e300))
+    assert read(tmp_path / "a.irw")[0].timestamp is None
+
+
 def test_a_file_of_version_1_opens(read):
     assert list(map(facts, read(Path(__file__).with_name("version-1.irw")))) == list(
         map(facts, varied_frames())
