@@ -12,10 +12,9 @@ export IRWATCH_PEERS ?= $(PEERS)/bin/python
 # ARGS goes to the command of any one target: make accuracy ARGS="stages --clips street"
 ARGS ?=
 
-# `make bench-NAME` runs one module of tools/benchmarks. These targets each run several.
+# `make bench-NAME` runs one module of tools/benchmarks. `make bench` runs these.
 TIMINGS := speed service.start_up service.live service.scaling service.step_costs service.large_store \
 	readers live_rtsp rendering viewer
-ENDURANCE := service.kills service.soak fuzz_readers
 
 .PHONY: demo test lint types model experiments accuracy accuracy-simulated weights baseline peers bench soak
 # Timings must not share the machine.
@@ -66,8 +65,11 @@ baseline: $(READY)
 bench:
 	$(MAKE) --keep-going $(TIMINGS:%=bench-%)
 
-soak:
-	$(MAKE) --keep-going $(ENDURANCE:%=bench-%)
+soak: $(READY)
+	$(BENCHMARKS).service.soak day
+	$(BENCHMARKS).service.soak live
+	$(BENCHMARKS).service.kills
+	$(BENCHMARKS).fuzz_readers
 
 bench-%: $(READY)
 	$(BENCHMARKS).$* $(ARGS)

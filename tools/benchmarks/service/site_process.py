@@ -10,25 +10,26 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from ....stream.config import MqttConfig, Site, StoreConfig
+from ....stream.config import MqttConfig, Site, StoreConfig, ViewerConfig
 from ....stream.pipeline import Pipeline
 from ....stream.service import Camera
 from ....stream.sources import open_source
 from ...cli.session import run_session
-from .traffic import RULES, live_traffic, recorded_traffic
+from . import day, traffic
+
+DAYS = "days"
 
 
 class Plan(msgspec.Struct):
     source: str
-    """A loop from `write_loop`, or an RTSP address."""
+    """A loop from `write_loop`, an RTSP address, or `DAYS`."""
     cameras: int
     endpoint: str
     store: str
     speed: float = 1.0
-    frames: int | None = None
-    """Makes the cameras recordings of this length."""
     store_gigabytes: float = 10.0
     broker_port: int | None = None
+    viewer_port: int | None = None
 
 
 class Usage(NamedTuple):
@@ -66,19 +67,20 @@ class SiteProcess(subprocess.Popen[bytes]):
 def _serve(plan: Plan) -> None:
     Pipeline().warm_up()
     with ExitStack() as stack:
-        cameras = []
+        cameras, rules = [], day.RULES if plan.source == DAYS else traffic.RULES
         for number in range(plan.cameras):
             if plan.source.startswith("rtsp:"):
                 source = open_source(plan.source)
-            elif plan.frames:
-                source = recorded_traffic(Path(plan.source), plan.frames)
+            elif plan.source == DAYS:
+                source = day.endless_days()
             else:
-                source = live_traffic(Path(plan.source), number, plan.speed)
-            cameras.append(Camera(f"camera{number}", stack.enter_context(source), RULES))
+                source = traffic.live_traffic(Path(plan.source), number, plan.speed)
+            cameras.append(Camera(f"camera{number}", stack.enter_context(source), rules))
         site = Site(
             publish=plan.endpoint,
             store=StoreConfig(folder=Path(plan.store), max_gigabytes=plan.store_gigabytes),
             mqtt=MqttConfig(host="127.0.0.1", port=plan.broker_port) if plan.broker_port else None,
+            viewer=ViewerConfig(port=plan.viewer_port) if plan.viewer_port else None,
         )
         run_session(cameras, site)
 
