@@ -25,7 +25,7 @@ _RULE: Colour = (66, 228, 240)
 _IGNORED: Colour = (110, 110, 110)
 
 # Smaller pictures are enlarged by a whole factor, to leave room for legible text.
-_MIN_WIDTH_PX = 480
+_MIN_SIDE_PX = 480
 _TRAIL_SECONDS = 2.0
 _NO_RULES = CameraRules()
 
@@ -39,25 +39,10 @@ class Painter:
         self._window: tuple[float, float] | None = None
         self._time = -math.inf
 
-    @staticmethod
-    def scale(width: int) -> int:
-        return min(math.ceil(_MIN_WIDTH_PX / width), 8)
-
-    def follow(self, detections: Detections) -> None:
-        """Lengthen the trails. `draw` does so itself; call this for frames that are not drawn."""
-        now = detections.time
-        for found in detections.objects:
-            self._trails.setdefault(found.track, deque()).append((now, found.foot))
-        for track, trail in list(self._trails.items()):
-            while trail and trail[0][0] < now - _TRAIL_SECONDS:
-                trail.popleft()
-            if not trail:
-                del self._trails[track]
-
     def draw(self, frame: Frame, detections: Detections) -> np.ndarray:
-        """A new BGR picture, `scale` times the frame's size."""
-        self.follow(detections)
-        grey, scale = self._grey(frame), self.scale(frame.pixels.shape[1])
+        """A new BGR picture, in the frame's size or a whole multiple of it."""
+        self._lengthen_trails(detections)
+        grey, scale = self._grey(frame), min(math.ceil(_MIN_SIDE_PX / max(frame.pixels.shape)), 8)
         if scale > 1:
             grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
         picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
@@ -69,6 +54,16 @@ class Painter:
             tag = _tag(_caption(found), _COLOURS.get(found.category, _OTHER), text_px)
             _paste(picture, tag, found.box[0] * scale, found.box[1] * scale - len(tag))
         return picture
+
+    def _lengthen_trails(self, detections: Detections) -> None:
+        now = detections.time
+        for found in detections.objects:
+            self._trails.setdefault(found.track, deque()).append((now, found.foot))
+        for track, trail in list(self._trails.items()):
+            while trail and trail[0][0] < now - _TRAIL_SECONDS:
+                trail.popleft()
+            if not trail:
+                del self._trails[track]
 
     def _grey(self, frame: Frame) -> np.ndarray:
         if frame.pixels.dtype == np.uint8:
