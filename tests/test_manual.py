@@ -1,7 +1,9 @@
 """The manual as a whole: its links, and what the architecture page says of the code."""
 
 import dataclasses
+import importlib.util
 import re
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +35,22 @@ def resolves(page, link):
 def test_relative_links_resolve(page):
     links = re.findall(r"\]\((?!\w+:)([^)\s]+)", prose(page))
     assert [link for link in links if not resolves(page, link)] == []
+
+
+def test_the_readme_gives_only_commands_that_the_tests_of_other_pages_run():
+    def commands(*pages):
+        return set(re.findall(r"(?m)^irwatch .+", "".join(page.read_text("utf-8") for page in pages)))
+
+    assert set() < commands(PAGES[0]) <= commands(ROOT / "docs/running.md", ROOT / "docs/messages.md")
+
+
+def test_the_make_targets_and_modules_that_the_manual_names_exist(program):
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    targets = set(re.findall(r"(?m)(?:^|`)make ([a-z][\w.-]*)", manual)) - {"bench-NAME"}
+    plan = subprocess.check_output([program("make"), "--dry-run", *targets], cwd=ROOT, text=True)
+    modules = set(re.findall(r"python -m (irwatch[\w.]*[a-z])\b(?!\.NAME)", manual + plan))
+    assert "demo" in targets and modules
+    assert [module for module in modules if not importlib.util.find_spec(module)] == []
 
 
 def test_the_architecture_page_names_every_setting():

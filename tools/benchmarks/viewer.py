@@ -1,7 +1,5 @@
 """How fast the viewer answers, and how old the picture is on a slow link.
 
-    python -m irwatch.tools.benchmarks.viewer --events 1000000 --cameras 4
-
 The cameras are simulated, and the service runs in a process of its own. The picture's age needs Chromium.
 """
 
@@ -55,10 +53,11 @@ _WATCH_AGES = """async () => {
 
 
 def main(
-    events: Annotated[int, typer.Option(help="Stored events, spread over 30 days.")] = 1_000_000,
+    events: Annotated[int, typer.Option(help="Stored events, spread over 30 days.")] = 100_000,
     cameras: int = 4,
-    seconds: Annotated[float, typer.Option(help="How long to watch on each link.")] = 10,
+    seconds: Annotated[float, typer.Option(help="How long to watch on each link.")] = 6,
 ) -> None:
+    """Time the viewer. Example: python -m irwatch.tools.benchmarks.viewer --events 1000000"""
     names, endpoint = [f"camera{number}" for number in range(cameras)], free_endpoint()
     processes = multiprocessing.get_context("spawn")
     done = processes.Event()

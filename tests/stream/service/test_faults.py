@@ -1,16 +1,21 @@
 import json
 import os
 import socket
+import time
 from pathlib import Path
 
 import av
+import numpy as np
 import pytest
 
 from irwatch.errors import InputError
 from irwatch.stream import config
 from irwatch.stream.rules import CameraRules, Zone
-from irwatch.stream.service import health
+from irwatch.stream.service import Camera, health
 from irwatch.stream.sockets.endpoints import Endpoint
+from irwatch.stream.sources import SourceOptions
+from irwatch.stream.sources.live import LiveSource
+from irwatch.stream.sources.picture import Picture
 
 needs_full_device = pytest.mark.skipif(
     not os.path.exists("/dev/full"), reason="needs a file that is always full"
@@ -59,6 +64,33 @@ def test_rules_and_files_follow_a_change_of_resolution(rig, tmp_path):
     ]
     with av.open(tmp_path / "a.mp4") as video:
         assert len(list(video.decode(video=0))) == 20
+
+
+@pytest.mark.parametrize("jump", [-86_400, 86_400 * 365])
+def test_a_jump_of_the_system_clock_moves_only_the_timestamps(rig, monkeypatch, jump):
+    real_time, offset = time.time, [0]
+    monkeypatch.setattr(time, "time", lambda: real_time() + offset[0])
+
+    def stands_in_the_yard(closed):
+        while not closed.wait(0.02):
+            yield Picture(np.ones((48, 64), np.uint16))
+
+    rules = CameraRules(
+        zones={"yard": Zone(polygon=[(0, 0), (64, 0), (64, 48), (0, 48)], loiter_seconds=3600)}
+    )
+    subscriber = rig.subscriber(kinds="detections")
+    with (
+        LiveSource("gate", stands_in_the_yard, SourceOptions()) as source,
+        rig.serving(Camera("gate", source, rules)),
+    ):
+        rig.until(rig.events)
+        (before,) = rig.take(subscriber)
+        offset[0] = jump
+        # Long enough for retention and the watch for outages to have had their turns.
+        after = rig.take(subscriber, 150, lambda one: abs(one.timestamp - real_time()) > 3600)[-1]
+        assert [event.type for event in rig.client.events()] == ["zone_entered"]
+    assert after.timestamp - before.timestamp == pytest.approx(jump, abs=600)
+    assert 0 < after.time - before.time < 600
 
 
 def test_an_outage_is_one_offline_event_and_one_online(rig, monkeypatch):
