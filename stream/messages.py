@@ -6,6 +6,8 @@ import msgspec
 from msgspec import Struct
 
 SCHEMA = 1
+CATEGORIES = ("vehicle", "person", "animal", "unknown")
+"""A model can add its own."""
 
 EventType = Literal[
     "appeared",
@@ -75,15 +77,17 @@ class _Message(Struct, tag_field="kind", kw_only=True):
         return str(self.__struct_config__.tag)
 
 
-class Detections(_Message, tag="detections", kw_only=True):
-    """Everything in view in one frame."""
-
+class _InView(_Message, kw_only=True):
     frame: int
     time: float
     timestamp: float | None = None
     width: int
     height: int
     objects: list[DetectedObject]
+
+
+class Detections(_InView, tag="detections", kw_only=True):
+    """Everything in view in one frame."""
 
 
 class Event(_Message, tag="event", kw_only=True):
@@ -166,15 +170,8 @@ class Status(_Message, tag="status", kw_only=True):
     store_error: str | None = None
 
 
-class Overlay(_Message, tag="overlay", kw_only=True):
+class Overlay(_InView, tag="overlay", kw_only=True):
     """A frame with its detections drawn in. `width` and `height` are the source's; the JPEG may be larger."""
-
-    frame: int
-    time: float
-    timestamp: float | None = None
-    width: int
-    height: int
-    objects: list[DetectedObject]
 
 
 class Picture(Overlay, tag="overlay", kw_only=True):

@@ -1,7 +1,6 @@
 """What can be said about a source besides where it is."""
 
 import re
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -39,10 +38,6 @@ class SourceOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fi
     def __repr__(self) -> str:
         shown = (name for name in self.__struct_fields__ if name != "password")
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
-
-    def source_options(self) -> dict[str, Any]:
-        """The keywords for `open_source`, without the fields of any subclass."""
-        return {name: getattr(self, name) for name in SourceOptions.__struct_fields__}
 
 
 def is_path(spec: str) -> bool:

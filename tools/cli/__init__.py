@@ -66,11 +66,7 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_options)
     for name in COMMANDS:
-        command = getattr(import_module(f".{name}", __name__), name)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
+        app.command(name)(getattr(import_module(f".{name}", __name__), name))
     return app
 
 

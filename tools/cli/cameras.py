@@ -6,18 +6,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ...errors import InputError
 from ...recognizer import Model
 from ...stream.config import CameraConfig, Site
+from ...stream.messages import CATEGORIES
 from ...stream.names import name_from
 from ...stream.pipeline import Pipeline
 from ...stream.service import Camera
 from ...stream.sources import Source, SourceOptions, is_path, open_source
 from .session import announce_compiling
-
-_BUILT_IN_CATEGORIES = {"vehicle", "person", "animal", "unknown"}
 
 
 def choose_cameras(
@@ -45,7 +44,7 @@ def choose_cameras(
     return {
         own_name: replace(
             camera,
-            options=SourceOptions(**camera.options.source_options() | options),
+            options=SourceOptions(**asdict(camera.options) | options),
             model=model or camera.model or site.model,
         )
         for own_name, camera in cameras.items()
@@ -89,8 +88,8 @@ def _open(config: CameraConfig, site: Site) -> Source:
     if is_path(config.source) and config.source.lower().endswith(".toml"):
         from ..simulator.playback import open_scenario
 
-        return open_scenario(Path(config.source), **config.options.source_options())
-    return open_source(config.source, security=site.security, **config.options.source_options())
+        return open_scenario(Path(config.source), **asdict(config.options))
+    return open_source(config.source, security=site.security, **asdict(config.options))
 
 
 def _name_for(source: str) -> str:
@@ -102,7 +101,7 @@ def _name_for(source: str) -> str:
 
 def _check_filters(camera: str, config: CameraConfig, model: Model) -> None:
     """A misspelt name would match nothing, and silence the alarm."""
-    known = {"categories": _BUILT_IN_CATEGORIES | set(model.categories), "labels": set(model.labels)}
+    known = {"categories": {*CATEGORIES, *model.categories}, "labels": set(model.labels)}
     for place, rule in [
         (camera, config),
         *((f"{camera}, rule {name}", rule) for name, rule in config.named()),

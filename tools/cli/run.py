@@ -82,10 +82,9 @@ def run(
     if publish and no_publish:
         raise InputError("--publish and --no-publish contradict each other: give one")
     site = load_config(config) if config else Site()
-    if (
-        source is not None
-    ):  # Trying a site's rules on other footage must not fill its store or ring its phones.
-        site = replace(site, store=None, mqtt=None, viewer=None)
+    # Trying a site's rules on other footage must not fill its store or ring its phones.
+    if source is not None:
+        site = replace(site, store=False if site.store is False else None, mqtt=None, viewer=None)
     given = {"fps": fps, "realtime": realtime or None, "raw": raw, "username": username}
     given |= {"palette": None if palette == "auto" else palette}
     given |= {"password": os.environ.get("IRWATCH_PASSWORD") if username else None}

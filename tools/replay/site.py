@@ -7,6 +7,7 @@ from msgspec import structs
 
 from ...recognizer import Model
 from ...stream.config import load_config
+from ...stream.messages import CATEGORIES
 from ...stream.rules import CameraRules
 from ...stream.settings import Settings
 from ..simulator.scenario import ImpossibleValue, Scenario, SiteTable, blaming
@@ -51,7 +52,7 @@ def load_site(scenario: Scenario) -> Site:
 def _check_names(scenario: Scenario, model: Model) -> None:
     """A misspelt name is never reported, so an expectation of its absence would always hold."""
     known = {
-        "category": {"vehicle", "person", "animal", "unknown", *model.categories},
+        "category": {*CATEGORIES, *model.categories},
         "label": set(model.labels),
     }
     for table in ("found", "absent", "events"):

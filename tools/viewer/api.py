@@ -20,7 +20,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ...errors import InputError
-from ...stream.messages import EventType, StoredEvent
+from ...stream.messages import CATEGORIES, EventType, StoredEvent
 from ...stream.rules.definitions import CameraRules
 from ...stream.sockets.requests import EventFilter, Id, Limit, NotFound
 from .corrections import Corrections
@@ -87,7 +87,7 @@ class Api:
 
     def __init__(self, site: Site, pictures: Pictures, corrections: Corrections) -> None:
         self._site, self._pictures, self._corrections = site, pictures, corrections
-        self._categories = dict.fromkeys(["vehicle", "person", "animal", "unknown"])
+        self._categories = dict.fromkeys(CATEGORIES)
 
     def app(self) -> Starlette:
         # Windows' registry may call scripts plain text, which browsers refuse to run.
