@@ -39,6 +39,7 @@ class Examiner:
             nearest_line=settings.nearest_line,
             seed=settings.seed,
         )
+        self.recognizer = self._recognizer if self._on else None
         self.names = (
             Names(model.labels, model.categories, model.parts)
             if self._on
