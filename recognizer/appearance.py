@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..kernels import inner_kernel, kernel
+from ..kernels import borrowing_kernel, inner_kernel
 from . import filters as learnt
 
 # Raised whenever `describe` changes its output, so that stored models are refitted from their views.
@@ -72,11 +72,10 @@ class Appearance(NamedTuple):
         return np.zeros((5, self.size * self.size), np.float32)
 
 
-@kernel
-def describe(
-    appearance: Appearance, patch: np.ndarray, silhouette: np.ndarray, work: np.ndarray, out: np.ndarray
-) -> None:
-    """Write the features of `patch` and `silhouette`, both (size, size) float32, to `out`."""
+@borrowing_kernel
+def describe(appearance: Appearance, patches: np.ndarray, work: np.ndarray, out: np.ndarray) -> None:
+    """Write to `out` the features of `patches`, (2, size, size) float32: intensity and silhouette."""
+    patch, silhouette = patches[0], patches[1]
     if len(appearance.filters):
         learnt.pool_edges(patch, silhouette, work)
         learnt.apply_filters(appearance.silhouette, work, out)

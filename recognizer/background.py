@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel
 from .nearest_points import cluster, group_means
 from .vectors import LANES, larger, load_first, splat, store_first
 
@@ -61,7 +61,7 @@ def fit_background(features: np.ndarray, channels: int, noise: float, rng: np.ra
     return Background(*(array.astype(np.float32) for array in arrays))
 
 
-@kernel
+@inner_kernel
 def log_background(density: CellDensity, features: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> float:
     """Write each cell's log density under its likeliest kind, less the 2 pi terms, and return their sum."""
     cells = len(out)

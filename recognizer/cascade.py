@@ -1,15 +1,15 @@
 """The order of work for a batch of regions: rank, search the window, fit the leaders, score."""
 
 import math
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from ..kernels import borrowing_kernel, inlined_kernel, inner_kernel
-from .appearance import Appearance
+from .appearance import Appearance, describe
 from .background import CellDensity, log_background
-from .cropping import Surroundings, Window, look
+from .covered_columns import bridge_covered
+from .cropping import Surroundings, Window, resample
 from .likelihood import (
     FIT,
     OUTLIERS,
@@ -21,6 +21,7 @@ from .likelihood import (
     full_terms,
     plain_terms,
     quick_terms,
+    weighted_score,
 )
 from .nearest_line import Nodes, read_heats, read_pose
 from .projection import Spaces
@@ -33,14 +34,7 @@ from .window_search import Search, next_trial, report_trial, start_search
 AZIMUTH, ELEVATION, HEAT, OCCLUDED, BEST_SPACE, BEST_NODE, PARTS = range(4, 11)
 
 _LARGEST_HEAT_ERROR = 0.25  # a heat less certain than this is not reported
-
-
-class _Way(IntEnum):
-    """What `_rank` tries."""
-
-    PLAINLY = 0  # every eigenspace, on the whole window
-    ON_SUBSETS = 1  # each leader, on every subset too
-    ON_LINES = 2  # each leader, on its best subset and with its nearest line
+_MOST_COVERED_FOR_HEAT = 0.15
 
 
 class Tables(NamedTuple):
@@ -76,10 +70,18 @@ class Scratch(NamedTuple):
     scores: np.ndarray  # (2, spaces): plain, full
     leading: np.ndarray  # (spaces,) bool
     hypothesis: np.ndarray  # (spaces,) the best subset, or WHOLE
+    covered: np.ndarray  # (size,) 1 for the window's columns that the silhouette shows to be hidden
     thumbnail: np.ndarray
     heats: np.ndarray  # (2, parts): value, error
     best_residual: np.ndarray  # (features,) of the last region's best label
     best_keep: np.ndarray  # (cells,)
+
+
+class _Seen(NamedTuple):
+    """What every eigenspace needs to know of the current window, besides its features."""
+
+    background: float  # log density
+    aspect: float  # log of width over height
 
 
 @borrowing_kernel
@@ -96,86 +98,96 @@ def recognize_batch(
     details: np.ndarray,
 ) -> None:
     """The whole cascade. An eigenspace that gets no full fit has NaN for those terms."""
-    search, subsets, column = scratch.search, effort.subsets, tables.spaces.column
+    appearance, search, window = tables.appearance, scratch.search, scratch.window
     for region in range(len(boxes)):
-        planes, layout, box = around.planes[region], around.layout[region], boxes[region]
-        look(tables.appearance, planes, layout, box, scratch.window)
-        _find_leaders(tables, effort, box, hints[region], scratch, terms[region])
+        box, own = boxes[region], terms[region]
         start_search(search, box)
-        if effort.window_rounds:
-            report_trial(search, box, _rank(tables, subsets, box, _Way.ON_LINES, scratch, terms[region]))
-            while next_trial(search, box, effort.window_rounds):
-                look(tables.appearance, planes, layout, search.trial, scratch.window)
-                score = _rank(tables, subsets, search.trial, _Way.ON_LINES, scratch, terms[region])
-                report_trial(search, box, score)
-            look(tables.appearance, planes, layout, search.best, scratch.window)
-            if effort.window_rounds > 1:  # one round moves too little to change the leaders
-                _find_leaders(tables, effort, search.best, hints[region], scratch, terms[region])
-        _fit_leaders(tables, effort, scratch, terms[region], details[region])
-        _report_heat(tables, kelvin_per_level, scratch, details[region])
-        label_odds(column, scratch.scores[1], out[region])
-
-
-@inlined_kernel
-def _find_leaders(
-    tables: Tables, effort: Effort, box: np.ndarray, hint: int, scratch: Scratch, terms: np.ndarray
-) -> None:
-    """By plain projection; but if one of those leaders fits a subset best, all get that chance."""
-    column, scores, leading = tables.spaces.column, scratch.scores[0], scratch.leading
-    _rank(tables, effort.subsets, box, _Way.PLAINLY, scratch, terms)
-    _choose_leaders(column, scores, effort.leaders, hint, leading)
-    _rank(tables, effort.subsets, box, _Way.ON_SUBSETS, scratch, terms)
-    hidden = False
-    for space in range(len(column)):
-        hidden |= column[space] >= 0 and scratch.hypothesis[space] != WHOLE
-    if hidden:
-        for space in range(len(column)):
-            leading[space] = not leading[space]
-        _rank(tables, effort.subsets, box, _Way.ON_SUBSETS, scratch, terms)
-        _choose_leaders(column, scores, effort.leaders, hint, leading)
+        # One loop serves the box, the trials and the best of them: each call is a copy to compile.
+        first, last, covered = True, effort.window_rounds == 0, 0.0
+        while True:
+            trial = search.best if last else search.trial
+            resample(appearance, around.planes[region], around.layout[region], trial, window)
+            shape = np.float64(trial[2] / trial[3])
+            if effort.robust and appearance.silhouette:
+                covered = bridge_covered(window.patches, appearance.margin, shape, scratch.covered)
+            describe(appearance, window.patches, window.work, window.features)
+            background = log_background(
+                tables.density, window.features, scratch.background[1], scratch.background[0]
+            )
+            seen = _Seen(background, math.log(shape))
+            if first or (last and effort.window_rounds > 1):  # one round moves too little to change them
+                _find_leaders(tables, effort, seen, hints[region], scratch, own)
+            if last:
+                _fit_leaders(tables, effort, seen, scratch, own, details[region])
+                break
+            report_trial(search, box, _lead(tables, effort.subsets, seen, scratch, own))
+            first, last = False, not next_trial(search, box, effort.window_rounds)
+        details[region, OCCLUDED] = max(details[region, OCCLUDED], covered)
+        _report_heat(tables, kelvin_per_level, covered, scratch, details[region])
+        label_odds(tables.spaces.column, scratch.scores[1], out[region])
 
 
 @inner_kernel
-def _rank(
-    tables: Tables, subsets: Subsets, box: np.ndarray, way: _Way, scratch: Scratch, terms: np.ndarray
-) -> float:
-    """Rank the eigenspaces on the current window. Returns the best object's lead over the best clutter."""
-    spaces, features = tables.spaces, scratch.window.features
-    weights = tables.full_weights if way == _Way.ON_LINES else tables.plain_weights
-    by_cell = scratch.background[0]
-    background = log_background(tables.density, features, scratch.background[1], by_cell)
-    aspect = math.log(np.float64(box[2] / box[3]))
+def _find_leaders(
+    tables: Tables, effort: Effort, seen: _Seen, hint: int, scratch: Scratch, terms: np.ndarray
+) -> None:
+    """By plain projection; but if one of those leaders fits a subset best, all get that chance."""
+    spaces, scores, leading = tables.spaces, scratch.scores[0], scratch.leading
+    for turn in range(3):  # all eigenspaces plainly, the leaders on subsets, the others on subsets
+        hidden, last = False, len(effort.subsets.members) if turn else 0
+        for space in range(len(terms)):
+            if turn == 0 or leading[space] == (turn == 1):
+                scratch.hypothesis[space], saving = _project(
+                    spaces, effort.subsets, space, np.int64(0), last, seen, scratch, terms[space]
+                )
+                scores[space] = weighted_score(spaces, space, tables.plain_weights, terms[space])
+                scores[space] += saving * tables.plain_weights[PLAIN_FIT]
+                hidden |= spaces.column[space] >= 0 and scratch.hypothesis[space] != WHOLE
+        if turn != 1:
+            _choose_leaders(spaces.column, scores, effort.leaders, hint, leading)
+        elif not hidden:
+            break
+
+
+@inner_kernel
+def _lead(tables: Tables, subsets: Subsets, seen: _Seen, scratch: Scratch, terms: np.ndarray) -> float:
+    """The best object's lead over the best clutter: each leader on its subset, with its nearest line."""
+    spaces, weights = tables.spaces, tables.full_weights
     best = clutter = -np.inf
     for space in range(len(terms)):
-        first, last = 0, len(subsets.members) if way == _Way.ON_SUBSETS else 0
-        if way != _Way.PLAINLY and not scratch.leading[space]:
+        if not scratch.leading[space]:
             continue
-        if way == _Way.ON_LINES and scratch.hypothesis[space] != WHOLE:
-            first, last = scratch.hypothesis[space], scratch.hypothesis[space] + 1
-
-        own = terms[space]
-        plain_terms(spaces, space, features, background, aspect, scratch.fit.values, scratch.fit.point, own)
-        hypothesis, saving = WHOLE, 0.0
-        if first < last:
-            whole = own[PLAIN_FIT] + own[PLAIN_DISTANCE] + own[PLAIN_VOLUME]
-            hypothesis, saving = best_hypothesis(
-                spaces, subsets, space, first, last, by_cell, whole, scratch.fit
-            )
-        if way == _Way.ON_LINES:
-            quick_terms(spaces, tables.nodes, space, aspect, scratch.fit.point, scratch.costs, own)
-        else:
-            scratch.hypothesis[space] = hypothesis
-        score = spaces.log_prior[space] + saving * (
-            weights[PLAIN_FIT] + (weights[FIT] if way == _Way.ON_LINES else 0)
-        )
-        for term in range(len(weights)):
-            score += weights[term] * own[term]
-        scratch.scores[int(way == _Way.ON_LINES), space] = score
+        own, hypothesis = terms[space], scratch.hypothesis[space]
+        saving = _project(spaces, subsets, space, max(hypothesis, 0), hypothesis + 1, seen, scratch, own)[1]
+        quick_terms(spaces, tables.nodes, space, seen.aspect, scratch.fit.point, scratch.costs, own)
+        score = weighted_score(spaces, space, weights, own) + saving * (weights[PLAIN_FIT] + weights[FIT])
         if spaces.column[space] < 0:
             clutter = max(clutter, score)
         else:
             best = max(best, score)
     return best - clutter if clutter > -np.inf else best
+
+
+@inner_kernel
+def _project(
+    spaces: Spaces,
+    subsets: Subsets,
+    space: int,
+    first: int,
+    last: int,
+    seen: _Seen,
+    scratch: Scratch,
+    terms: np.ndarray,
+) -> tuple[int, float]:
+    """Write the plain terms. Returns the best of the subsets `first` to `last`, and the nats it saves."""
+    fit = scratch.fit
+    plain_terms(
+        spaces, space, scratch.window.features, seen.background, seen.aspect, fit.values, fit.point, terms
+    )
+    if first >= last:
+        return WHOLE, 0.0
+    whole = terms[PLAIN_FIT] + terms[PLAIN_DISTANCE] + terms[PLAIN_VOLUME]
+    return best_hypothesis(spaces, subsets, space, first, last, scratch.background[0], whole, fit)
 
 
 @inner_kernel
@@ -205,15 +217,12 @@ def _choose_leaders(
 
 @inlined_kernel
 def _fit_leaders(
-    tables: Tables, effort: Effort, scratch: Scratch, terms: np.ndarray, details: np.ndarray
+    tables: Tables, effort: Effort, seen: _Seen, scratch: Scratch, terms: np.ndarray, details: np.ndarray
 ) -> None:
     """Full scores for the leaders, estimates for the rest, and the details of the best object."""
     spaces, nodes, fit, box = tables.spaces, tables.nodes, scratch.fit, scratch.search.best
     plain, full, cell_background = scratch.scores[0], scratch.scores[1], scratch.background[0]
-    aspect = math.log(np.float64(box[2] / box[3]))
-    background = log_background(
-        tables.density, scratch.window.features, scratch.background[1], cell_background
-    )
+    background, aspect = seen
     best = -1
     for space in range(len(terms)):
         if not scratch.leading[space]:
@@ -227,9 +236,7 @@ def _fit_leaders(
             spaces, nodes, space, cell_background, aspect, effort.subsets, scratch.hypothesis[space],
             effort.robust, fit, scratch.costs, scratch.free_point, terms[space],
         )  # fmt: skip
-        full[space] = spaces.log_prior[space]
-        for term in range(TERMS):
-            full[space] += tables.full_weights[term] * terms[space, term]
+        full[space] = weighted_score(spaces, space, tables.full_weights, terms[space])
         if spaces.column[space] >= 0 and (best < 0 or full[space] > full[best]):
             best = space
             details[OCCLUDED], details[BEST_SPACE], details[BEST_NODE] = terms[space, OUTLIERS], space, node
@@ -244,11 +251,14 @@ def _fit_leaders(
         details[i] = box[i]
 
 
-@inlined_kernel
-def _report_heat(tables: Tables, kelvin_per_level: float, scratch: Scratch, details: np.ndarray) -> None:
+@inner_kernel
+def _report_heat(
+    tables: Tables, kelvin_per_level: float, covered: float, scratch: Scratch, details: np.ndarray
+) -> None:
     """For each part the surer of line and thermometer, if that is sure enough; and their mean."""
     heats, space, node = scratch.heats, int(details[BEST_SPACE]), int(details[BEST_NODE])
-    if scratch.hypothesis[space] == WHOLE:  # the thermometer would read the occluder
+    # The thermometer would read an occluder.
+    if scratch.hypothesis[space] == WHOLE and covered < _MOST_COVERED_FOR_HEAT:
         make_thumbnail(scratch.window.patches[0], scratch.thumbnail)
         read_thermometer(tables.thermometers, space, node, scratch.thumbnail, kelvin_per_level, heats)
     total = shown = 0.0

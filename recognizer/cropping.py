@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..kernels import borrowing_kernel, inlined_kernel, inner_kernel, kernel
+from ..kernels import borrowing_kernel, inner_kernel
 from .appearance import Appearance, describe
 from .vectors import LANES, any_zero, load, padded, splat, store, transpose, whole_vectors
 
@@ -18,7 +18,7 @@ REACH = 0.25  # how far a searched window's edge may lie outside its box, as a f
 _MAX_SAMPLES = 4  # along a side of a bin; wider bins are sampled evenly
 _STRIP = 9 * LANES  # pixels summed at a time
 
-_NO_MASK = np.zeros((1, 1), np.uint8)
+_NO_MASK = np.frombuffer(bytes(1), np.uint8).reshape(1, 1)
 
 
 class Surroundings(NamedTuple):
@@ -51,12 +51,11 @@ class Surroundings(NamedTuple):
         reach: float,
     ) -> None:
         """Fill the first `len(boxes)` regions. Beyond the frame, its edge is repeated."""
-        if not _lay_out(boxes, appearance.size, float(appearance.margin), reach, self.layout):
+        mask, step = _NO_MASK if mask is None else _read_only(mask), mask_step * appearance.silhouette
+        if not _cut(
+            _read_only(image), mask, step, boxes, appearance.size, float(appearance.margin), reach, self
+        ):
             raise InputError(f"the boxes {boxes.tolist()} are not all finite with a positive size: mend them")
-        _bin(_read_only(image), 1, self, len(boxes), 0)
-        if appearance.silhouette:
-            mask = _NO_MASK if mask is None else mask
-            _bin(_read_only(mask), mask_step, self, len(boxes), 1)
 
 
 class Window(NamedTuple):
@@ -84,11 +83,17 @@ class Window(NamedTuple):
         )
 
 
+def look(appearance: Appearance, around: Surroundings, box: np.ndarray, window: Window) -> None:
+    """Resample the first region's surroundings under `box` and describe the result."""
+    resample(appearance, around.planes[0], around.layout[0], box, window)
+    describe(appearance, window.patches, window.work, window.features)
+
+
 @borrowing_kernel
-def look(
+def resample(
     appearance: Appearance, planes: np.ndarray, layout: np.ndarray, box: np.ndarray, window: Window
 ) -> None:
-    """Resample one region's surroundings under `box` (x, y, width, height) and describe the result."""
+    """Fill the window's patches from one region's surroundings under `box` (x, y, width, height)."""
     size, taps, weights, patches = appearance.size, window.taps, window.weights, window.patches
     for axis in range(2):
         origin, step, bins = layout[axis, 0], layout[axis, 1], layout[axis, 2]
@@ -106,16 +111,15 @@ def look(
     wide, side = window.columns.shape
     top, bottom = taps[1, 0] // LANES * LANES, taps[1, size - 1] + 3
     for plane in range(1 + appearance.silhouette):
-        _resample(planes[plane], taps[0], weights[0], top, bottom, window.columns)
+        _mix_rows(planes[plane], taps[0], weights[0], top, bottom, window.columns)
         for x in range(0, size, LANES):
             for y in range(top, bottom, LANES):
                 transpose(window.columns, x * side + y, side, window.rows, y * wide + x, wide)
-        _resample(window.rows, taps[1], weights[1], np.int64(0), size, patches[plane])  # type: ignore[arg-type]
-    describe(appearance, patches[0], patches[1], window.work, window.features)
+        _mix_rows(window.rows, taps[1], weights[1], np.int64(0), size, patches[plane])  # type: ignore[arg-type]
 
 
 @inner_kernel
-def _resample(
+def _mix_rows(
     source: np.ndarray, taps: np.ndarray, weights: np.ndarray, start: int, stop: int, out: np.ndarray
 ) -> None:
     """Each row of `out` mixes three of `source`. A last vector may spill into the row written next."""
@@ -142,7 +146,27 @@ def _read_only(image: np.ndarray) -> np.ndarray:
     return view
 
 
-@kernel
+@borrowing_kernel
+def _cut(
+    image: np.ndarray,
+    mask: np.ndarray,
+    mask_step: int,
+    boxes: np.ndarray,
+    size: int,
+    margin: float,
+    reach: float,
+    around: Surroundings,
+) -> bool:
+    """False if a box is impossible. With a `mask_step` of 0 the silhouettes are left as they are."""
+    if not _lay_out(boxes, size, margin, reach, around.layout):
+        return False
+    _bin(image, np.int64(1), around, len(boxes), np.int64(0))  # type: ignore[arg-type]
+    if mask_step:
+        _bin(mask, mask_step, around, len(boxes), np.int64(1))  # type: ignore[arg-type]
+    return True
+
+
+@inner_kernel
 def _lay_out(boxes: np.ndarray, size: int, margin: float, reach: float, layout: np.ndarray) -> bool:
     for region in range(len(boxes)):
         for axis in range(2):
@@ -158,7 +182,7 @@ def _lay_out(boxes: np.ndarray, size: int, margin: float, reach: float, layout: 
     return True
 
 
-@borrowing_kernel
+@inner_kernel
 def _bin(image: np.ndarray, coarseness: int, around: Surroundings, regions: int, plane: int) -> None:
     """Average `image`, one of whose pixels covers `coarseness` frame pixels a side, into each layout."""
     (height, width), (planes, layout, columns, strip, turned) = image.shape, around
@@ -193,7 +217,7 @@ def _bin(image: np.ndarray, coarseness: int, around: Surroundings, regions: int,
                 store(planes, ((2 * region + plane) * side + x) * side + strip_top, weight * total)
 
 
-@inlined_kernel
+@inner_kernel
 def _add_line(image: np.ndarray, line: int, start: int, stop: int, keep: bool, out: np.ndarray) -> None:
     """Put image[line, start:stop] in `out`, on top of what is there if `keep`."""
     for x in range(0, stop - start, LANES):

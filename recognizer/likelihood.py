@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..kernels import inlined_kernel, inner_kernel, kernel
+from ..kernels import inlined_kernel, inner_kernel
 from .nearest_line import Nodes, nearest_node, node_prior
 from .projection import Spaces, heavy_tailed, project, standardise
 from .robust_sampling import OUTLIER_COST, Fit, Subsets, find_inliers, refit, take_compatible
@@ -29,7 +29,7 @@ OUTLIERS = 10  # share of the cells
 PLAIN_TERMS, TERMS = 6, 11
 
 
-@kernel
+@inner_kernel
 def plain_terms(
     spaces: Spaces,
     space: int,
@@ -59,7 +59,7 @@ def plain_terms(
     out[PLAIN_ASPECT] = _log_aspect_prior(aspect - constants[2], constants[3])
 
 
-@inlined_kernel
+@inner_kernel
 def quick_terms(
     spaces: Spaces,
     nodes: Nodes,
@@ -130,8 +130,17 @@ def full_terms(
     out[DISTANCE] = heavy_tailed(np.float32(distance), spaces.dimensions[space])
     out[VOLUME] = -volume / 2
     out[ASPECT] = _log_aspect_prior(aspect - nodes.aspects[space, node], nodes.aspect_spread[space])
-    out[OUTLIERS] = 1 - kept / cells
+    out[OUTLIERS] = (cells - kept) / cells
     return node
+
+
+@inner_kernel
+def weighted_score(spaces: Spaces, space: int, weights: np.ndarray, terms: np.ndarray) -> float:
+    """An eigenspace's prior plus as many of its terms as there are weights."""
+    score = np.float64(spaces.log_prior[space])
+    for term in range(len(weights)):
+        score += weights[term] * terms[term]
+    return float(score)
 
 
 @inner_kernel

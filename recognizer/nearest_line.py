@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import inner_kernel, kernel
+from ..kernels import inner_kernel
 from .nearest_points import group_means
 from .projection import combine, project
 
@@ -81,7 +81,7 @@ def extended_states(features: np.ndarray, heats: np.ndarray, node: np.ndarray) -
     return np.concatenate([centres + (end - MID_HEAT - typical[part]) * lines[:, part] for part, end in ends])
 
 
-@kernel
+@inner_kernel
 def nearest_node(nodes: Nodes, space: int, point: np.ndarray, aspect: float, costs: np.ndarray) -> int:
     """The likeliest node. `costs[0]` gets -2 log likelihood at every node; `costs[1]` is scratch."""
     count, dimensions = nodes.lengths[space], len(point)
@@ -116,7 +116,7 @@ def nearest_node(nodes: Nodes, space: int, point: np.ndarray, aspect: float, cos
     return best
 
 
-@kernel
+@inner_kernel
 def node_prior(
     nodes: Nodes, space: int, node: int, row: np.ndarray, precision: np.ndarray, pull: np.ndarray
 ) -> float:

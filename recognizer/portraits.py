@@ -29,7 +29,7 @@ def portrait(image: np.ndarray, box: np.ndarray, appearance: Appearance) -> np.n
     plain = Appearance(PORTRAIT_PX, margin=appearance.margin, orientations=0)
     around, window = Surroundings.empty(plain, 1), Window.empty(plain)
     around.cut(plain, image, box[None], None, 1, 0.0)
-    look(plain, around.planes[0], around.layout[0], box, window)
+    look(plain, around, box, window)
     return to_picture(window.patches[0], PORTRAIT_PX)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import inner_kernel, kernel
+from ..kernels import inner_kernel
 from .vectors import LANES, lane_sum, load, load_first, splat, store_first
 
 
@@ -100,7 +100,7 @@ def cell_errors(
     cell_products(residual, residual, out)
 
 
-@kernel
+@inner_kernel
 def heavy_tailed(squared: float | np.float32, dimensions: int) -> float:
     """Log density of Student's kind: -squared / 2 where that is typical, and far kinder beyond."""
     return -dimensions * (math.log((1 + max(squared, 0.0) / dimensions) / 2) + 0.5)

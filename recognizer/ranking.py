@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import borrowing_kernel
-from .appearance import Appearance
+from ..kernels import borrowing_kernel, inner_kernel
+from .appearance import Appearance, describe
 from .background import CellDensity, log_background
-from .cropping import Surroundings, Window, look
-from .likelihood import plain_terms
+from .cropping import Surroundings, Window, resample
+from .likelihood import plain_terms, weighted_score
 from .projection import Spaces
 from .vectors import padded, whole_vectors
 
@@ -52,11 +52,10 @@ def rank_batch(
 ) -> None:
     """Score every label on the boxes as they are."""
     for region in range(len(boxes)):
-        look(appearance, around.planes[region], around.layout[region], boxes[region], window)
-        for i in range(len(window.features)):
-            batch.features[region, i] = window.features[i]
+        resample(appearance, around.planes[region], around.layout[region], boxes[region], window)
+        describe(appearance, window.patches, window.work, batch.features[region])
         batch.contexts[region, 0] = log_background(
-            density, window.features, batch.background[1], batch.background[0]
+            density, batch.features[region], batch.background[1], batch.background[0]
         )
         batch.contexts[region, 1] = math.log(np.float64(boxes[region, 2] / boxes[region, 3]))
     # The eigenspaces together overflow the processor's caches, so each is read once for all regions.
@@ -70,15 +69,12 @@ def rank_batch(
             plain_terms(
                 spaces, space, batch.features[region], background, aspect, batch.values, batch.point, own
             )
-            score = np.float64(spaces.log_prior[space])
-            for term in range(len(weights)):
-                score += weights[term] * own[term]
-            batch.scores[region, space] = score
+            batch.scores[region, space] = weighted_score(spaces, space, weights, own)
     for region in range(len(boxes)):
         label_odds(spaces.column, batch.scores[region], out[region])
 
 
-@borrowing_kernel
+@inner_kernel
 def label_odds(column: np.ndarray, scores: np.ndarray, out: np.ndarray) -> None:
     """Each label's log odds against clutter or, in a model that has none, against the score 0."""
     for label in range(len(out)):

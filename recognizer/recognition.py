@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from . import cascade
 from .cascade import Effort, Scratch, Tables
-from .cropping import REACH, Surroundings, Window
+from .cropping import REACH, Surroundings, Window, resample
 from .likelihood import PLAIN_TERMS, TERMS
 from .model import Model
 from .pictures import checked_box, checked_image, checked_mask
@@ -58,7 +58,7 @@ class Explanation(NamedTuple):
 
     crop: np.ndarray
     reconstruction: np.ndarray  # from the best label's eigenspace, or its known view that matches best
-    occlusion: np.ndarray  # 255 on the cells left out
+    occlusion: np.ndarray  # 255 on what was left out
 
 
 class _Scene(NamedTuple):
@@ -157,7 +157,7 @@ class Recognizer:
         `hints` (n,) are label indices, or -1, that get the full fit whatever their rank.
         `kelvin_per_level`, known for a radiometric frame, makes heat readable from more sides.
         """
-        scores, details, _ = self._run(image, boxes, mask, mask_step, hints, kelvin_per_level, full=True)
+        scores, details, _ = self._run(_scene(image, mask, mask_step, kelvin_per_level), boxes, hints)
         elevation = details[:, cascade.ELEVATION]
         elevation[~self._has_elevation[details[:, cascade.BEST_SPACE].astype(np.intp)]] = np.nan
         return Matches(
@@ -174,7 +174,9 @@ class Recognizer:
         self, image: np.ndarray, boxes: np.ndarray, mask: np.ndarray | None = None, *, mask_step: int = 1
     ) -> np.ndarray:
         """Scores like those of `recognize_regions`, from one plain projection: far cheaper, and cruder."""
-        return self._run(image, boxes, mask, mask_step, full=False)[0]
+        scores = self._rank(self._mode(mask), _scene(image, mask, mask_step), _boxes(boxes))[0]
+        self._refinements.level(scores)
+        return scores
 
     def evidence(
         self,
@@ -186,8 +188,8 @@ class Recognizer:
         full: bool = True,
     ) -> np.ndarray:
         """The terms of likelihood.py, (n, eigenspaces, terms), behind the full or the plain scores."""
-        terms = self._run(image, boxes, mask, mask_step, full=full)[2]
-        return terms if full else terms[:, :, :PLAIN_TERMS]
+        scene = _scene(image, mask, mask_step)
+        return self._run(scene, boxes)[2] if full else self._rank(self._mode(mask), scene, _boxes(boxes))[1]
 
     def explain(
         self,
@@ -201,7 +203,7 @@ class Recognizer:
         pixels = checked_image(image, "the image")
         mask = checked_mask(mask, pixels, "the image") if mask_step == 1 else mask
         boxes = checked_box(box, pixels, mask if mask_step == 1 else None, "the image")[None]
-        details = self._run(pixels, boxes, mask, mask_step, full=True)[1][0]
+        details = self._run(_scene(pixels, mask, mask_step), boxes)[1][0]
         index, node = int(details[cascade.BEST_SPACE]), int(details[cascade.BEST_NODE])
         mode = self._mode(mask)
         tables, scratch = mode.tables, mode.scratch
@@ -210,12 +212,19 @@ class Recognizer:
         else:
             residual = scratch.best_residual / tables.spaces.gain[index]
             expected = tables.appearance.draw(scratch.window.features[: len(residual)] - residual)
-        outliers = 255 * (1 - scratch.best_keep).reshape(self._appearance.grid, -1)
         size = (_PICTURE_PX, _PICTURE_PX)
+        cells, columns = (
+            cv2.resize(outliers, size, interpolation=cv2.INTER_NEAREST)
+            for outliers in (1 - scratch.best_keep.reshape(self._appearance.grid, -1), scratch.covered[None])
+        )
+        # The window's patch may have been bridged, so it is taken anew.
+        resample(
+            tables.appearance, self._around.planes[0], self._around.layout[0], details[:4], scratch.window
+        )
         return Explanation(
             to_picture(scratch.window.patches[0], _PICTURE_PX),
             to_picture(expected, _PICTURE_PX),
-            cv2.resize(outliers.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST),
+            (255 * np.maximum(cells, columns)).astype(np.uint8),
         )
 
     def warm_up(self) -> None:
@@ -226,63 +235,51 @@ class Recognizer:
             self.rank_regions(np.zeros((4, 4), dtype), boxes, mask)
 
     def _run(
-        self,
-        image: np.ndarray,
-        boxes: np.ndarray,
-        mask: np.ndarray | None,
-        mask_step: int,
-        hints: np.ndarray | None = None,
-        kelvin_per_level: float | None = None,
-        *,
-        full: bool,
+        self, scene: _Scene, boxes: np.ndarray, hints: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Scores, details and terms."""
-        boxes = np.array(boxes, np.float32, order="C").reshape(-1, 4)
-        count = len(boxes)
-        hints = np.full(count, -1) if hints is None else np.array(hints, np.int64)
-        if hints.shape != (count,):
-            raise InputError(f"there are {count} boxes but {hints.size} hints: give one for each box")
-        if mask_step < 1:
-            raise InputError(
-                f"mask_step is {mask_step}: give the frame pixels along one mask pixel, 1 or more"
-            )
-        mode, refinements = self._mode(mask), self._refinements
-        scene = _Scene(image, mask, mask_step, float(kelvin_per_level or 0))
-        if not full or not refinements.columns:
-            found = self._cascade(mode, mode.tables, scene, boxes, hints if full else None)
-            refinements.level(found[0])
-            return found
+        boxes, mode, refinements = _boxes(boxes), self._mode(scene.mask), self._refinements
+        hints = np.full(len(boxes), -1) if hints is None else np.array(hints, np.int64)
+        if hints.shape != (len(boxes),):
+            raise InputError(f"there are {len(boxes)} boxes but {hints.size} hints: give one for each box")
+        if not refinements.columns:
+            return self._cascade(mode, mode.tables, scene, boxes, hints)
         parents = refinements.parent[np.clip(hints, -1, len(self.model.labels))]
         scores, details, terms = self._cascade(mode, mode.broad, scene, boxes, parents)
-        refinements.share(scores, self._cascade(mode, mode.tables, scene, details[:, :4].copy(), None)[0])
+        refinements.share(scores, self._rank(mode, scene, details[:, :4].copy())[0])
         best = scores[:, :-1].argmax(axis=1)
         if (won := refinements.parent[best] != best).any():
             details[won, 4:] = self._cascade(mode, mode.narrow, scene, boxes[won], best[won])[1][:, 4:]
         return scores, details, terms
 
+    def _rank(self, mode: _Mode, scene: _Scene, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Scores and terms of the plain projection."""
+        tables, around = mode.tables, self._around
+        scores = np.empty((len(boxes), len(self.model.labels) + 1), np.float32)
+        terms = np.empty((len(boxes), len(self.model.eigenspaces), PLAIN_TERMS), np.float32)
+        for start in range(0, len(boxes), _BATCH):
+            batch = slice(start, start + _BATCH)
+            around.cut(tables.appearance, scene.image, boxes[batch], scene.mask, scene.mask_step, 0.0)
+            rank_batch(
+                tables.appearance, tables.density, tables.spaces, tables.plain_weights, mode.scratch.window,
+                mode.ranking, around, boxes[batch], terms[batch], scores[batch],
+            )  # fmt: skip
+        return scores, terms
+
     def _cascade(
-        self, mode: _Mode, tables: Tables, scene: _Scene, boxes: np.ndarray, hints: np.ndarray | None
+        self, mode: _Mode, tables: Tables, scene: _Scene, boxes: np.ndarray, hints: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Without `hints`, the boxes are only ranked."""
-        effort, scratch, count = mode.effort, mode.scratch, len(boxes)
+        count, around, reach = len(boxes), self._around, REACH if mode.effort.window_rounds else 0.0
         scores = np.empty((count, len(self.model.labels) + 1), np.float32)
         details = np.empty((count, cascade.PARTS + len(self.model.parts)), np.float32)
-        terms = np.empty((count, len(scratch.leading), TERMS), np.float32)
-        around = self._around
+        terms = np.empty((count, len(self.model.eigenspaces), TERMS), np.float32)
         for start in range(0, count, _BATCH):
             batch = slice(start, start + _BATCH)
-            reach = REACH if hints is not None and effort.window_rounds else 0.0
             around.cut(tables.appearance, scene.image, boxes[batch], scene.mask, scene.mask_step, reach)
-            if hints is not None:
-                cascade.recognize_batch(
-                    tables, effort, around, boxes[batch], hints[batch], scene.kelvin_per_level,
-                    scratch, terms[batch], scores[batch], details[batch],
-                )  # fmt: skip
-            else:
-                rank_batch(
-                    tables.appearance, tables.density, tables.spaces, tables.plain_weights, scratch.window,
-                    mode.ranking, around, boxes[batch], terms[batch], scores[batch],
-                )  # fmt: skip
+            cascade.recognize_batch(
+                tables, mode.effort, around, boxes[batch], hints[batch], scene.kelvin_per_level,
+                mode.scratch, terms[batch], scores[batch], details[batch],
+            )  # fmt: skip
         return scores, details, terms
 
     def _mode(self, mask: np.ndarray | None) -> _Mode:
@@ -308,6 +305,7 @@ class Recognizer:
                 scores=np.zeros((2, spaces)),
                 leading=np.zeros(spaces, bool),
                 hypothesis=np.zeros(spaces, np.int64),
+                covered=np.zeros(tables.appearance.size, np.float32),
                 thumbnail=np.zeros(SIDE * SIDE, np.float32),
                 heats=np.zeros((2, len(self.model.parts)), np.float32),
                 best_residual=np.zeros(features, np.float32),
@@ -317,3 +315,15 @@ class Recognizer:
                 tables, effort, scratch, Batch.empty(tables.spaces, _BATCH), *self._refinements.split(tables)
             )
         return self._modes[silhouette]
+
+
+def _scene(
+    image: np.ndarray, mask: np.ndarray | None, mask_step: int, kelvin_per_level: float | None = None
+) -> _Scene:
+    if mask_step < 1:
+        raise InputError(f"mask_step is {mask_step}: give the frame pixels along one mask pixel, 1 or more")
+    return _Scene(image, mask, mask_step, float(kelvin_per_level or 0))
+
+
+def _boxes(boxes: np.ndarray) -> np.ndarray:
+    return np.array(boxes, np.float32, order="C").reshape(-1, 4)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import inner_kernel, kernel
+from ..kernels import inner_kernel
 from .projection import Spaces, cell_errors, cell_products, heavy_tailed, project
 from .vectors import padded
 
@@ -63,7 +63,7 @@ class Subsets(NamedTuple):
         return cls(members, np.linalg.inv(matrices).astype(np.float32), constants.astype(np.float32))
 
 
-@kernel
+@inner_kernel
 def best_hypothesis(
     spaces: Spaces,
     subsets: Subsets,
@@ -115,21 +115,25 @@ def find_inliers(spaces: Spaces, subsets: Subsets, space: int, hypothesis: int, 
         fit.pull[i] = 0
         for j in range(dimensions):
             fit.precision[i, j] = i == j
-    if hypothesis == WHOLE:
-        cell_errors(spaces.basis[space], fit.values, fit.point, fit.residual, fit.errors)
-    else:
+    stale = hypothesis != WHOLE
+    if stale:
         for cell in range(cells):
             fit.keep[cell] = subsets.members[hypothesis, cell]
-        refit(spaces, space, fit)
-    while _trim(fit.errors, fit.limits, fit.keep):
-        refit(spaces, space, fit)
-    for _ in range(_MOST_GROWTH_STEPS):
-        if take_compatible(fit.errors, fit.limits, fit.keep) <= cells // 32:
-            break
-        refit(spaces, space, fit)
+    else:
+        cell_errors(spaces.basis[space], fit.values, fit.point, fit.residual, fit.errors)
+    growths = 0
+    while True:
+        if stale:
+            refit(spaces, space, fit)
+        stale = True
+        if growths == 0 and _trim(fit.errors, fit.limits, fit.keep):
+            continue
+        if growths == _MOST_GROWTH_STEPS or take_compatible(fit.errors, fit.limits, fit.keep) <= cells // 32:
+            return
+        growths += 1
 
 
-@kernel
+@inner_kernel
 def refit(spaces: Spaces, space: int, fit: Fit) -> float:
     """Solve (Gram matrix of the kept cells + precision) point = projection + pull, and update the errors.
 

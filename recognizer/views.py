@@ -115,7 +115,7 @@ def sample_views(
         if i % (1 + copies):
             view = degrade(view, degradation, rng)
         surroundings.cut(appearance, view.image, view.box[None], view.mask, 1, 0.0)
-        look(appearance, surroundings.planes[0], surroundings.layout[0], view.box, window)
+        look(appearance, surroundings, view.box, window)
         features[i] = window.features
         make_thumbnail(window.patches[0], thumbnails[i])
         aspect[i] = math.log(view.box[2] / view.box[3])

@@ -8,7 +8,7 @@ PATCH, SILHOUETTE = 50 * np.random.default_rng(0).random((2, 32, 32), np.float32
 
 def features(appearance):
     out = np.empty(appearance.channels * appearance.grid**2, np.float32)
-    describe(appearance, PATCH, SILHOUETTE, appearance.workspace(), out)
+    describe(appearance, np.array([PATCH, SILHOUETTE]), appearance.workspace(), out)
     return out
 
 

@@ -14,7 +14,7 @@ def patch(image, box):
     appearance, box = Appearance(), np.array(box, np.float32)
     around, window = Surroundings.empty(appearance, 1), Window.empty(appearance)
     around.cut(appearance, image, box[None], None, 1, REACH)
-    look(appearance, around.planes[0], around.layout[0], box, window)
+    look(appearance, around, box, window)
     return window.patches[0]
 
 

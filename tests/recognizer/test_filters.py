@@ -14,7 +14,7 @@ PATCH, SILHOUETTE = RNG.random((2, filters.SIZE, filters.SIZE), np.float32)
 def features(patch, *, silhouette=True):
     appearance = Appearance.with_filters(WEIGHTS, 0.1)._replace(silhouette=silhouette)
     out = np.empty(appearance.channels * appearance.grid**2, np.float32)
-    describe(appearance, patch, SILHOUETTE, appearance.workspace(), out)
+    describe(appearance, np.array([patch, SILHOUETTE]), appearance.workspace(), out)
     return out
 
 

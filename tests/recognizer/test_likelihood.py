@@ -2,15 +2,28 @@
 
 import numpy as np
 import pytest
+from numba import njit
 from scipy.stats import multivariate_normal, norm
 
-from irwatch.recognizer import Degradation, Options, Recognizer, likelihood
-from irwatch.recognizer.background import log_background
-from irwatch.recognizer.nearest_line import HEAT_SPREAD, nearest_node, node_prior
+from irwatch.recognizer import (
+    Degradation,
+    Options,
+    Recognizer,
+    background,
+    likelihood,
+    nearest_line,
+    robust_sampling,
+)
+from irwatch.recognizer.nearest_line import HEAT_SPREAD
 from irwatch.recognizer.projection import heavy_tailed
-from irwatch.recognizer.robust_sampling import OUTLIER_COST, Fit, Subsets, best_hypothesis, refit
+from irwatch.recognizer.robust_sampling import OUTLIER_COST, Fit, Subsets
 from irwatch.recognizer.tables import pack
 from irwatch.recognizer.views import gather_views, sample_views
+
+# Only kernels call these in the product, so they have no entry from Python of their own.
+plain_terms, log_background = njit(likelihood.plain_terms), njit(background.log_background)
+nearest_node, node_prior = njit(nearest_line.nearest_node), njit(nearest_line.node_prior)
+best_hypothesis, refit = njit(robust_sampling.best_hypothesis), njit(robust_sampling.refit)
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +47,7 @@ def features(model, toys):
 @pytest.fixture
 def fit(tables, features):
     fit = Fit.empty(576, 64, 12)
-    likelihood.plain_terms(
-        tables.spaces, 0, features, np.float32(0), 0.0, fit.values, fit.point, np.empty(11, np.float32)
-    )
+    plain_terms(tables.spaces, 0, features, 0.0, 0.0, fit.values, fit.point, np.empty(11, np.float32))
     return fit
 
 
@@ -52,7 +63,7 @@ def posterior(space, features, keep):
 def test_plain_terms(model, tables, features):
     terms, space = np.empty(11, np.float32), model.eigenspaces[0]
     fit = Fit.empty(576, 64, 12)
-    likelihood.plain_terms(tables.spaces, 0, features, 5.0, 0.0, fit.values, fit.point, terms)
+    plain_terms(tables.spaces, 0, features, 5.0, 0.0, fit.values, fit.point, terms)
     residual, distance, volume = posterior(space, features, np.ones(64))
     fit = heavy_tailed(residual @ residual, 576) - np.log(space.noise).sum() - 5
     np.testing.assert_allclose(terms[:5], [1, 5, fit, heavy_tailed(distance, 12), -volume / 2], rtol=1e-3)
@@ -68,15 +79,15 @@ def test_refit(model, tables, features, fit, share):
 
 def test_best_hypothesis(model, tables, features, fit):
     space, subsets = model.eigenspaces[0], Subsets.draw(tables.spaces, 4, np.random.default_rng(0))
-    background = np.random.default_rng(0).normal(size=64).astype(np.float32)
+    by_cell = np.random.default_rng(0).normal(size=64).astype(np.float32)
     savings = []
     for keep in subsets.members:
         residual, distance, volume = posterior(space, features, keep)
         used = np.tile(keep, 9) > 0
         density = heavy_tailed((residual[used] ** 2).sum(), used.sum()) - np.log(space.noise[used]).sum()
-        price = volume / 2 + background @ keep + OUTLIER_COST * (1 - keep).sum()
+        price = volume / 2 + by_cell @ keep + OUTLIER_COST * (1 - keep).sum()
         savings.append(density + heavy_tailed(distance, 12) - price + 1000)
-    index, saving = best_hypothesis(tables.spaces, subsets, 0, 0, 4, background, np.float32(-1000), fit)
+    index, saving = best_hypothesis(tables.spaces, subsets, 0, 0, 4, by_cell, np.float32(-1000), fit)
     assert index == np.argmax(savings)
     assert saving == pytest.approx(max(savings), abs=0.1)
 

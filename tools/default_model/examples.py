@@ -145,7 +145,7 @@ def tabulate(examples: Iterable[Example]) -> Table:
     for example in examples:
         boxes = np.array([example.box], np.float32)
         around.cut(appearance, example.image, boxes, example.mask, 1, 0.0)
-        look(appearance, around.planes[0], around.layout[0], boxes[0], window)
+        look(appearance, around, boxes[0], window)
         aspect = math.log(example.box[2] / example.box[3])
         space = _FIRST_SPACE[example.label] + _variant(example, aspect)
         described = (filters.pools_of(window.work) * 255 + 0.5).astype(np.uint8), space, np.float32(aspect)

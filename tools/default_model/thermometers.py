@@ -25,7 +25,7 @@ def learn_thermometer(kind: str, count: int, appearance: Appearance, rng: np.ran
         stage, _ = set_stage(actor, azimuth, elevation, heats[index], (), rng)
         boxes = np.array([jittered(stage.box, rng, 0.6)], np.float32)
         around.cut(appearance, blur(stage.picture, 0.7), boxes, None, 1, 0.0)
-        look(appearance, around.planes[0], around.layout[0], boxes[0], window)
+        look(appearance, around, boxes[0], window)
         make_thumbnail(window.patches[0], thumbnails[index])
     mirrored = thumbnails.reshape(-1, SIDE, SIDE)[:, :, ::-1].reshape(count, -1)
     directions = to_directions(np.vstack([poses, poses * (-1, 1)]))

@@ -103,6 +103,8 @@ def _read(path: Path) -> list[tuple[np.ndarray, tuple[str, str]]]:
         mesh = scene.geometry[key]
         if not isinstance(mesh, trimesh.Trimesh) or not len(mesh.faces):
             continue
+        if mesh.vertices.shape[1:] != (3,):
+            raise InputError(f"{path} has points without three coordinates: export it again")
         faces += len(mesh.faces)
         if faces > MAX_FACES:
             raise InputError(f"{path} has more than {MAX_FACES:,} triangles: simplify the mesh")

@@ -34,6 +34,57 @@ def test_unseen_actors_are_named_in_either_polarity(recognizer, kind):
     assert np.mean(right) >= 0.75
 
 
+@pytest.fixture(scope="module")
+def behind_posts():
+    """Unseen vehicles side on, 30% of each behind a post: picture, silhouette, box, label and pieces."""
+    rng, cases = np.random.default_rng(99), []
+    for kind in ("car", "suv", "pickup", "van", "truck", "bus") * 5:
+        view = render_view(make_actor(kind, rng), rng.uniform(60, 120), rng.uniform(0, 20), size_px=60)
+        image, mask = 10 * view.image + rng.normal(0, 0.5, view.image.shape), view.mask.astype(np.uint8)
+        x, y, width, height = view.box
+        left = round(x + rng.uniform(0.2, 0.5) * width)
+        image[:, left : left + 18], mask[:, left : left + 18] = image[0, 0] - 10, 0
+        pieces = [(x, y, left - x, height), (left + 18, y, x + width - left - 18, height)]
+        cases.append((image.astype(np.float32), mask, view.box, kind, pieces))
+    return cases
+
+
+def test_robust_sampling_sees_past_a_post(recognizer, behind_posts):
+    def answers(own):
+        found = [own.recognize_regions(image, np.array([box]), mask) for image, mask, box, *_ in behind_posts]
+        odds = [
+            each.scores[0, own.model.labels.index(case[3])]
+            for each, case in zip(found, behind_posts, strict=True)
+        ]
+        return np.array(odds), np.concatenate([each.occluded for each in found])
+
+    (odds, occluded), (plain_odds, plain_occluded) = map(
+        answers, (recognizer, Recognizer(robust_sampling=False))
+    )
+    assert occluded == pytest.approx(0.3, abs=0.08)
+    assert plain_occluded.max() == 0
+    assert odds.mean() > plain_odds.mean() + 0.5
+
+
+def test_a_vehicle_behind_a_post_outscores_its_pieces(recognizer, behind_posts):
+    winners = [
+        recognizer.recognize_regions(image, np.array([box, *pieces]), mask)
+        .scores[:, :-1]
+        .max(axis=1)
+        .argmax()
+        for image, mask, box, _, pieces in behind_posts
+    ]
+    assert winners.count(0) >= 0.8 * len(winners)
+
+
+def test_the_explanation_marks_the_post(recognizer, behind_posts):
+    image, mask, box, *_ = behind_posts[0]
+    crop, _, occlusion = recognizer.explain(image, box, mask)
+    hidden = occlusion.all(axis=0)
+    assert 0.15 < hidden.mean() < 0.3
+    assert np.ptp(crop[:, hidden], axis=0).min() == 0
+
+
 def test_scenery_is_seldom_an_object(recognizer):
     windows = list(scenery_windows(2, np.random.default_rng(99)))
     best = [recognizer.rank_regions(each.image, np.array([each.box]))[0, :-1].max() for each in windows]

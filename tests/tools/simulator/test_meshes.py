@@ -91,6 +91,7 @@ for path in sys.argv[1:]:
         ("car.fbx", b"x", (4,), "not a known kind of mesh"),
         ("car.obj", None, (4,), "no such file"),
         ("car.obj", b"", (4,), "no triangles"),
+        ("car.obj", b"v 0 0\nv 0 1\nv 1 0\nf 1 2 3\n", (4,), "three coordinates"),
         ("car.glb", b"glTF\2\0\0\0cut short", (4,), "cannot be read"),
         ("car.obj", WEDGE.encode(), (0,), "length is 0"),
         ("car.obj", WEDGE.encode(), (4, "up"), "not an axis"),
