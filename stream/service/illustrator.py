@@ -53,7 +53,9 @@ class Illustrator:
         self._video = VideoFile(camera.overlay, camera.source.fps) if camera.overlay else None
         self._clipper = clips.Clipper(partial(archive.add_clip, camera.name))
         self._painter = Painter()
-        self._viewing, self._clipping = _Throttle(_VIEWING_FPS), _Throttle(clips.FPS)
+        self._viewing, self._clipping, self._idling = map(
+            _Throttle, (_VIEWING_FPS, clips.FPS, clips.IDLE_FPS)
+        )
         self._orders: queue.Queue[_Order | None] = queue.Queue(_QUEUED_FRAMES)
         self._thread = threading.Thread(target=self._work, name=f"pictures {camera.name}", daemon=True)
         self._thread.start()
@@ -64,7 +66,8 @@ class Illustrator:
         for_viewers = outlet.wants_pictures(detections.camera) and (
             outlet.lossless or self._viewing.allows(time.monotonic())
         )
-        for_clip = self._archive.takes_clips and self._clipping.allows(frame.time)
+        pace = self._clipping if detections.objects or self._clipper.asked else self._idling
+        for_clip = self._archive.takes_clips and pace.allows(frame.time)
         if for_viewers or for_clip or self._video:
             wait = not self._camera.source.live and bool(for_clip or self._video or outlet.lossless)
             with suppress(queue.Full):

@@ -13,6 +13,8 @@ BEFORE_SECONDS = 5.0
 AFTER_SECONDS = 5.0
 # Enough to follow what happened, at a third of the cost of every frame.
 FPS = 10.0
+# While nothing is in view or asked for. Encoding would otherwise be half of an idle camera's work.
+IDLE_FPS = 2.0
 # Events this close to the first share its clip, so that a busy road isn't stored many times over.
 _SHARED_SECONDS = 10.0
 # An event is marked once it is committed, which on a slow disk is a while after its frame.
@@ -35,6 +37,10 @@ class Clipper:
     def mark(self, id: int, time: float) -> None:
         """Ask for a clip of the event at that frame time. Any thread may call it."""
         self._marks.append((id, time))
+
+    @property
+    def asked(self) -> bool:
+        return bool(self._marks)
 
     def add(self, picture: np.ndarray, time: float) -> None:
         if self._encoder is None or picture.shape != self._shape:

@@ -1,4 +1,5 @@
 import asyncio
+import io
 import itertools
 import json
 import shutil
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import av
 import cv2
 import jsonschema
 import numpy as np
@@ -193,6 +195,19 @@ def test_what_can_be_asked_about_an_event(rig):
         for ask in (client.snapshot, client.clip, client.crop, client.event, client.explain):
             with pytest.raises(NotFound):
                 ask("gate", 2)
+
+
+def test_a_clip_is_sparse_only_before_anything_is_in_view(rig):
+    camera = rig.camera(live=False)
+    camera.source.show(*[0] * 100, *[1] * 10, *[0] * 100)
+    camera.source.end()
+    with rig.serving(camera) as running:
+        running.result(60)
+        offset, clip = rig.client.event("gate", 1).clip_offset, rig.client.clip("gate", 1)
+    with av.open(io.BytesIO(clip)) as video:
+        times = np.array([frame.time for frame in video.decode(video=0)])
+    assert 5 <= offset <= 7 and (times < offset - 0.05).sum() == pytest.approx(2 * offset, abs=2)
+    assert np.diff(times[times > offset - 0.05]) == pytest.approx([0.1] * 50, abs=0.01)
 
 
 def test_a_long_search_delays_no_snapshot(rig, monkeypatch):
