@@ -55,7 +55,7 @@ _WATCH_AGES = """async () => {
 def main(
     events: Annotated[int, typer.Option(help="Stored events, spread over 30 days.")] = 100_000,
     cameras: int = 4,
-    seconds: Annotated[float, typer.Option(help="How long to watch on each link.")] = 6,
+    seconds: Annotated[float, typer.Option(help="How long to watch on each link.")] = 8,
 ) -> None:
     """Time the viewer. Example: python -m irwatch.tools.benchmarks.viewer --events 1000000"""
     names, endpoint = [f"camera{number}" for number in range(cameras)], free_endpoint()
@@ -69,9 +69,9 @@ def main(
             with serve_viewer(
                 [endpoint], ViewerConfig(port=0, corrections=Path(folder) / "corrections")
             ) as url:
-                _time_answers(url, names[0])
                 if chromium := shutil.which("chromium"):
                     _measure_ages(url, chromium, seconds)
+                _time_answers(url, names[0])
         finally:
             done.set()
             service.join()
@@ -141,7 +141,7 @@ def _time_answers(url: str, camera: str) -> None:
         "clip": ("/api/clip", event),
         "metrics": ("/metrics", {}),
     }
-    print(f"{'request':32}{'median ms':>10}{'slowest ms':>12}")
+    print(f"\n{'request':32}{'median ms':>10}{'slowest ms':>12}")
     for name, (path, query) in requests.items():
         times = []
         for _ in range(9):
@@ -155,7 +155,7 @@ def _time_answers(url: str, camera: str) -> None:
 def _measure_ages(url: str, chromium: str, seconds: float) -> None:
     from playwright.sync_api import sync_playwright
 
-    print(f"\n{'link':26}{'pictures':>9}{'median age s':>14}{'oldest s':>10}{'width px':>10}")
+    print(f"{'link':26}{'pictures':>9}{'median age s':>14}{'oldest s':>10}{'width px':>10}")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS)
         for rate, round_trip in _LINKS:
@@ -164,7 +164,7 @@ def _measure_ages(url: str, chromium: str, seconds: float) -> None:
             page.wait_for_selector(".tile")
             page.evaluate(_WATCH_AGES)
             throttle(page, rate, round_trip)
-            page.wait_for_timeout(5000)  # The page needs a few rounds to find the size that the link carries.
+            page.wait_for_timeout(4000)  # The page needs a few rounds to find the size that the link carries.
             page.evaluate("ages.length = 0")
             page.wait_for_timeout(seconds * 1000)
             ages, width = page.evaluate("ages"), page.locator(".tile canvas").first.get_attribute("width")

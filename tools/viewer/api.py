@@ -136,9 +136,9 @@ class Api:
             overlay = msgspec.structs.asdict(picture)
             jpegs.append(shrunk(overlay.pop("jpeg"), query.shrink))
             listing.append({"camera": camera, "serial": serial, "size": len(jpegs[-1]), "overlay": overlay})
-        return Response(
-            b"".join([msgspec.json.encode(listing), b"\n", *jpegs]), media_type="application/octet-stream"
-        )
+        # Small pictures are mostly headers, so this type is one that gets compressed.
+        kind = "application/octet-stream" if query.shrink == 1 else "application/x-small-pictures"
+        return Response(b"".join([msgspec.json.encode(listing), b"\n", *jpegs]), media_type=kind)
 
     def explanation(self, query: OfTrack) -> Response:
         service, camera = self._site.locate(query.camera)

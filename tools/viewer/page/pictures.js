@@ -4,10 +4,10 @@
 import { request, sleep } from "./api.js";
 
 const ROUND_MS = 50;
-// A picture is on screen for about two transfers. Halving its sides keeps that well under a second.
-const SLOW_TRANSFER_MS = 250;
-// Doubling them takes about four times the bytes.
-const FAST_TRANSFER_MS = 60;
+// A picture is on screen for about two transfers and two round trips, which must stay under a second.
+const SLOW_TRANSFER_MS = 150;
+// Doubling them takes three to four times the bytes.
+const FAST_TRANSFER_MS = 40;
 
 /** Each has `camera` (its key), `canvas`, `serial` of the picture it shows, and `drawn(overlay)`. */
 export const screens = new Set();
