@@ -112,6 +112,8 @@ def _read(file: Path | zipfile.Path, where: str) -> list[Label]:
         if not fields or fields[0].startswith("#") or (not labels and _is_header(fields)):
             continue
         try:
+            if ";" in line and (unclear := re.search(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?!\d)", line)):
+                raise ValueError(f"the point in {unclear[0]} may mark thousands; save the file with commas")
             label = _parse(fields, names, spare_track=-number)
         except ValueError as error:
             raise InputError(f"{where}, line {number}: {error}") from None

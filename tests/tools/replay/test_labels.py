@@ -69,6 +69,7 @@ def test_round_trip(gt):
         ("1,1,0,0,5", "line 1: has 5 columns"),
         ("1,1,left,0,5,5", "the x is 'left'"),
         ('1,1,"1,100.5",0,5,5', "the x is '1,100.5'"),
+        ("1;1;1.100;0,5;5;5", "1.100 may mark thousands"),
         ("1,1,nan,0,5,5", "the x is 'nan'"),
         ("1,1,0,0,-5,5", "negative"),
         ("1,1,0,0,5,5,1,3,1", "class 3 is not among the 2"),
