@@ -110,6 +110,7 @@ def _try(read: Callable[[Path], object], path: Path) -> str:
     began, outcome = time.process_time(), "read"
     try:
         with warnings.catch_warnings(action="error", category=RuntimeWarning):
+            warnings.filterwarnings("ignore", module="PIL")  # As the product does.
             read(path)
     except InputError as error:
         assert "\n" not in str(error), error

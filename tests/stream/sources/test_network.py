@@ -6,7 +6,7 @@ import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 from urllib.parse import quote
 
 import cv2
@@ -79,6 +79,18 @@ def test_rtsp_with_a_hard_password_flows_again_after_the_server_is_killed(
     assert all(frame.pixels.shape == (48, 64) and 38 <= frame.pixels[9, 9] <= 194 for frame in seen)
     assert abs(seen[-1].timestamp - time.time()) < 120
     assert "offline" in caplog.text and "s3cr" not in caplog.text + source.name
+
+
+def test_rtsp_follows_a_change_of_resolution_on_one_connection(program, tmp_path, watch):
+    shapes, both = [(48, 64), (96, 160)], tmp_path / "both.h264"
+    for shape in shapes:
+        write_video(tmp_path / "a.h264", [np.full(shape, 90, np.uint8)] * 10, fps=25, g="5", bf="0")
+        with both.open("ab") as file:
+            file.write((tmp_path / "a.h264").read_bytes())
+    camera = RtspCamera(tmp_path, program("mediamtx"))
+    with camera.serving(), camera.sending(both), watch(camera.url) as (source, frames):
+        seen = [shape for shape, _ in islice(groupby(frame.pixels.shape for frame in frames), 3)]
+        assert sorted(seen[1:]) == shapes and source.health.reconnects == 0
 
 
 def test_a_silent_server_times_out_and_blocks_nobody(mjpeg_port, watch, eventually, monkeypatch):
