@@ -10,9 +10,7 @@ _NOTICEABLE_SHARE = 0.005
 
 
 def without_impulses(image: np.ndarray) -> np.ndarray:
-    """In a picture strewn with lone black and white pixels, replace both by their neighbours' median."""
-    if image.dtype.kind != "u":
-        return image
+    """In an unsigned picture strewn with lone black and white pixels, replace both by their median."""
     extreme = (image == 0) | (image == np.iinfo(image.dtype).max)
     if extreme.mean() < _NOTICEABLE_SHARE:
         return image

@@ -5,7 +5,6 @@ import hashlib
 import os
 import uuid
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -144,15 +143,7 @@ def read_model(path: Path) -> Model:
         raise InputError(
             f"cannot read the model {path}: {error.strerror or error}; check the path"
         ) from error
-    except (
-        ValueError,
-        KeyError,
-        EOFError,
-        RuntimeError,
-        MemoryError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except Exception as error:  # the readers of archives and arrays raise whatever damage runs them into
         raise InputError(
             f"{path} is damaged or not an irwatch model ({error}): copy it again, or train it anew"
         ) from error

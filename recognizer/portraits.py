@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from .appearance import Appearance
-from .cropping import Surroundings, Window, look
+from .cropping import Surroundings, Window, resample
 from .manifold import Eigenspace
 from .nearest_points import nearest_points
 from .views import Samples, View
@@ -29,7 +29,7 @@ def portrait(image: np.ndarray, box: np.ndarray, appearance: Appearance) -> np.n
     plain = Appearance(PORTRAIT_PX, margin=appearance.margin, orientations=0)
     around, window = Surroundings.empty(plain, 1), Window.empty(plain)
     around.cut(plain, image, box[None], None, 1, 0.0)
-    look(plain, around, box, window)
+    resample(plain, around.planes[0], around.layout[0], box, window)
     return to_picture(window.patches[0], PORTRAIT_PX)
 
 
