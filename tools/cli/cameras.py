@@ -15,8 +15,9 @@ from ...stream.messages import CATEGORIES
 from ...stream.names import name_from
 from ...stream.pipeline import Pipeline
 from ...stream.service import Camera
-from ...stream.sources import Source, SourceOptions, is_path, open_source
+from ...stream.sources import SourceOptions, is_path
 from .session import announce_compiling
+from .source_options import open_source_or_scenario
 
 
 def choose_cameras(
@@ -55,8 +56,6 @@ def open_cameras(
     site: Site, stack: ExitStack, *, stills: bool, overlay: Path | None, record: Path | None
 ) -> list[Camera]:
     """The site's cameras, whose sources close with the stack."""
-    if overlay and overlay.suffix.lower() != ".mp4":
-        raise InputError(f"{overlay}: the overlay is an MP4 video, so end its name in .mp4")
     load = cache(lambda path: Model.load(path) if path else Model.default())
     for name, config in site.cameras.items():
         _check_filters(name, config, load(config.model))
@@ -69,7 +68,9 @@ def open_cameras(
 
     cameras = []
     for name, config in site.cameras.items():
-        source = stack.enter_context(_open(config, site))
+        source = stack.enter_context(
+            open_source_or_scenario(config.source, site.security, **asdict(config.options))
+        )
         cameras.append(
             Camera(
                 name,
@@ -82,14 +83,6 @@ def open_cameras(
             )
         )
     return cameras
-
-
-def _open(config: CameraConfig, site: Site) -> Source:
-    if is_path(config.source) and config.source.lower().endswith(".toml"):
-        from ..simulator.playback import open_scenario
-
-        return open_scenario(Path(config.source), **asdict(config.options))
-    return open_source(config.source, security=site.security, **asdict(config.options))
 
 
 def _name_for(source: str) -> str:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from .socket_options import Publish
+
 
 def demo(
     overlay: Annotated[Path, typer.Option(metavar="FILE.mp4", help="The video to leave.")] = Path(
@@ -13,12 +15,7 @@ def demo(
     view: Annotated[
         bool, typer.Option("--view", help="Play in real time, and serve the viewer page.")
     ] = False,
-    publish: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ENDPOINT", help="Takes three ports from there on.  [default: tcp://127.0.0.1:5560]"
-        ),
-    ] = None,
+    publish: Publish = None,
 ) -> None:
     """Run a simulated scene through the real pipeline and sockets, and compare with the truth.
 
@@ -30,11 +27,9 @@ def demo(
     from collections import deque
     from importlib.resources import files
 
-    from ...errors import InputError
     from ...stream.config import Site, ViewerConfig
     from ...stream.messages import Detections
     from ...stream.service import Camera
-    from ...stream.service.outputs import check_outputs
     from ...stream.sockets.endpoints import DEFAULT_ENDPOINT
     from ...stream.sources import SourceOptions
     from ..replay.printing import plain_console, print_targets
@@ -46,8 +41,6 @@ def demo(
     from ..simulator.scene import Scene
     from .session import run_session
 
-    if overlay.suffix.lower() != ".mp4":
-        raise InputError(f"{overlay}: the overlay is an MP4 video, so end its name in .mp4")
     path = Path(str(files("irwatch.recordings") / "demo.toml"))
     replay, console = Replay("demo", Scene(load_scenario(path))), plain_console()
     site = Site(publish=publish or DEFAULT_ENDPOINT, viewer=ViewerConfig() if view else None)
@@ -67,5 +60,4 @@ def demo(
     options = SourceOptions(realtime=view)
     with play(replay.scene, path, options, lambda shot: truths.append(replay.targets.of(shot))) as source:
         cameras = [Camera("demo", source, replay.site.rules, overlay=overlay)]
-        check_outputs(cameras, None)
         run_session(cameras, site, listener=match, on_end=compare)

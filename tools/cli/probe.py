@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ import typer
 
 from ...errors import InputError
 from .socket_options import Keys, TrustedNetwork
-from .source_options import Fps, Palette, Raw, Username
+from .source_options import Fps, Palette, Raw, Username, open_source_or_scenario, password_for
 
 
 def probe(
@@ -44,7 +43,6 @@ def probe(
 
     from ...stream.overlay import to_grey
     from ...stream.sockets.security import Security
-    from ...stream.sources import open_source
     from ...stream.sources.survey import survey
 
     if source is None:
@@ -56,14 +54,14 @@ def probe(
         raise InputError(f"{snapshot}: unknown kind of picture; end the name in .png or .jpg")
     with (
         _without_retry_notices(),
-        open_source(
+        open_source_or_scenario(
             source,
-            security=Security(keys, trusted_network),
+            Security(keys, trusted_network),
             fps=fps,
             raw=raw,
             palette=palette,
             username=username,
-            password=os.environ.get("IRWATCH_PASSWORD") if username else None,
+            password=password_for(username),
         ) as frames,
     ):
         if snapshot and frames.reads(snapshot):

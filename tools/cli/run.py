@@ -1,13 +1,12 @@
 """`irwatch run`: watch one source, or all the cameras of a site file."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .socket_options import Keys, TrustedNetwork
-from .source_options import Fps, Palette, Raw, Username
+from .socket_options import Keys, Publish, TrustedNetwork
+from .source_options import Fps, Palette, Raw, Username, password_for
 
 
 def run(
@@ -34,12 +33,7 @@ def run(
             metavar="FOLDER", help="Store events there. Live cameras use your data folder otherwise."
         ),
     ] = None,
-    publish: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ENDPOINT", help="Takes three ports from there on.  [default: tcp://127.0.0.1:5560]"
-        ),
-    ] = None,
+    publish: Publish = None,
     no_publish: Annotated[bool, typer.Option("--no-publish", help="Open no sockets.")] = False,
     wait_for_subscriber: Annotated[
         bool,
@@ -86,8 +80,7 @@ def run(
     if source is not None:
         site = replace(site, store=False if site.store is False else None, mqtt=None, viewer=None)
     given = {"fps": fps, "realtime": realtime or None, "raw": raw, "username": username}
-    given |= {"palette": None if palette == "auto" else palette}
-    given |= {"password": os.environ.get("IRWATCH_PASSWORD") if username else None}
+    given |= {"palette": None if palette == "auto" else palette, "password": password_for(username)}
     options = {option: value for option, value in given.items() if value is not None}
     site = replace(
         site,

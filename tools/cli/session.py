@@ -37,6 +37,9 @@ def run_session(
     """Run the cameras with the site's sockets, store, viewer and MQTT. `on_end` follows the summary."""
     if site.publish is False and (site.viewer or site.mqtt):
         raise InputError("the viewer and MQTT read the published messages: leave publishing on")
+    for camera in cameras:
+        if camera.overlay and camera.overlay.suffix.lower() != ".mp4":
+            raise InputError(f"{camera.overlay}: the overlay is an MP4 video, so end its name in .mp4")
     summary = Summary(cameras)
 
     def listen(message: Detections | Event | Status) -> None:
@@ -58,7 +61,7 @@ def run_session(
         try:
             stack.enter_context(service)
         except PortInUse as error:
-            raise InputError(f"{error} with --publish; --no-publish needs none") from None
+            raise InputError(f"{error} with --publish") from None
         url = _start_consumers(site, service, stack)
         with announce_compiling():
             service.warm_up()

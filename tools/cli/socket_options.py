@@ -9,6 +9,12 @@ Endpoints = Annotated[
     list[str] | None,
     typer.Argument(metavar="ENDPOINT", help="Where irwatch publishes.  [default: tcp://127.0.0.1:5560]"),
 ]
+Publish = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ENDPOINT", help="Takes three ports from there on.  [default: tcp://127.0.0.1:5560]"
+    ),
+]
 ClientKey = Annotated[
     Path | None, typer.Option("--key", metavar="FILE", help="This client's key, from `irwatch keys`.")
 ]

@@ -225,6 +225,14 @@ def test_bad_input_is_one_line_and_changes_no_file(irwatch, clip, tmp_path, argu
     assert all(path.read_bytes() == content for path, content in before.items())
 
 
+def test_a_site_that_stores_nothing_stays_so_with_another_live_source(irwatch, tmp_path, monkeypatch):
+    sites = []
+    monkeypatch.setattr("irwatch.tools.cli.session.run_session", lambda _, site, **__: sites.append(site))
+    (tmp_path / "site.toml").write_text('store = false\ncameras.gate.source = "gate.npy"')
+    assert irwatch("run", free_endpoint().replace("tcp", "imagezmq"), "--config", "site.toml")[0] == 0
+    assert sites[0].store is False
+
+
 def test_a_port_in_use_is_one_line_and_a_failure(start, clip):
     endpoint = Endpoint.parse(free_endpoint())
     with socket.create_server(endpoint):

@@ -66,6 +66,12 @@ def test_files_are_probed_and_recorded(files):
         irwatch("probe", "frames", "--snapshot", "frames/2.png")
 
 
+def test_a_scenario_is_probed_like_any_source(files):
+    Path("yard.toml").write_text("seconds = 1\nfps = 5\ncamera.size = [64, 48]")
+    facts = json.loads(irwatch("probe", "yard.toml", "--json"))
+    assert (facts["width"], facts["frames"], facts["radiometric"]) == (64, 5, True)
+
+
 def test_the_python_and_config_examples(files, capsys):
     exec(blocks("python")[0])
     assert len(capsys.readouterr().out.splitlines()) == 5
