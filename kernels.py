@@ -31,6 +31,13 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def brief_kernel(function: Function) -> Function:
+    """A kernel of a few microseconds. It keeps the GIL, which would take longer to get back."""
+    compiled = kernel(function)
+    cast(Any, compiled).targetoptions["nogil"] = False
+    return compiled
+
+
 def borrowing_kernel(function: Function) -> Function:
     """A kernel without reference counts, which can cost a quarter of the time where many arrays are passed.
 

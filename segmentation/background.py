@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inner_kernel, kernel
 from .levelling import Levels
 
 CELL_PX = 4
+HELD, HELD_FIRMLY = 1, 2
+"""Marks of the cells in which the background is not learnt."""
 
 # A difference must exceed the scene's least contrast, this many of the pixel's own deviations (large on
 # leaves and water), and this share of the local gradient (edges flicker), added in quadrature.
@@ -32,6 +34,8 @@ class Motion(NamedTuple):
     """Per cell: seconds since it last changed."""
     contrast: float
     """The least difference that counts."""
+    focus: float = 1.0
+    """How sharp the scene's edges are: 1 for a good lens, less if it is out of focus or enlarged."""
 
     @classmethod
     def of(cls, picture: np.ndarray) -> "Motion":
@@ -54,11 +58,16 @@ class Memory(NamedTuple):
     changed: np.ndarray
     trust: np.ndarray
     """Per cell: the longest that its background has been seen without a change, in seconds."""
+    former: np.ndarray
+    """The background that an absorbed difference has replaced."""
+    former_trust: np.ndarray
+    """Per cell; 0 where there is no former background."""
 
     @classmethod
     def of(cls, motion: Motion) -> "Memory":
         variance, tolerance = np.zeros_like(motion.picture), np.zeros_like(motion.picture)
-        return cls(variance, tolerance, motion.picture.copy(), motion.mask.copy(), motion.still.copy())
+        anchor, changed, trust = motion.picture.copy(), motion.mask.copy(), motion.still.copy()
+        return cls(variance, tolerance, anchor, changed, trust, anchor.copy(), trust.copy())
 
 
 @kernel
@@ -130,26 +139,46 @@ def learn(
 
 @kernel
 def absorb(motion: Motion, memory: Memory, held: np.ndarray) -> None:
-    """Take still differences into the background.
+    """Take still differences into the background, and give back what they replaced once they have gone.
 
-    Even a held cell is taken once it has been still for much longer than its background ever was: that
-    background was an object in view at start-up.
+    A cell that is only `HELD` is taken once it has been still for much longer than its background ever
+    was: that background was an object in view at start-up.
     """
-    areas, stills, trust = motion.area, motion.still, memory.trust
+    areas, stills, trust, former_trust = motion.area, motion.still, memory.trust, memory.former_trust
     for j in range(held.shape[0]):
         for i in range(held.shape[1]):
             still = stills[j, i]
             if areas[j, i] == 0:
                 trust[j, i] = max(trust[j, i], still)
+            elif former_trust[j, i] and _shows(motion, memory.former, j, i):
+                trust[j, i], former_trust[j, i] = former_trust[j, i], 0
+                _copy_cell(memory.former, motion.background, j, i)
             elif still >= _GHOST_SECONDS and (
-                still >= 2 * trust[j, i] + 0.1
+                held[j, i] == HELD and still >= 2 * trust[j, i] + 0.1
                 if held[j, i]
                 else still >= min(trust[j, i], _ABSORB_SECONDS) or edge_gain(motion, j, i) < 0
             ):
+                if trust[j, i] > former_trust[j, i]:
+                    former_trust[j, i] = trust[j, i]
+                    _copy_cell(motion.background, memory.former, j, i)
                 trust[j, i] = still
-                for y in range(CELL_PX * j, CELL_PX * (j + 1)):
-                    for x in range(CELL_PX * i, CELL_PX * (i + 1)):
-                        motion.background[y, x] = motion.picture[y, x]
+                _copy_cell(motion.picture, motion.background, j, i)
+
+
+@inner_kernel
+def _shows(motion: Motion, former: np.ndarray, row: int, column: int) -> bool:
+    differing = 0
+    for y in range(CELL_PX * row, CELL_PX * (row + 1)):
+        for x in range(CELL_PX * column, CELL_PX * (column + 1)):
+            differing += abs(motion.picture[y, x] - former[y, x]) > motion.contrast
+    return differing < 3
+
+
+@inner_kernel
+def _copy_cell(source: np.ndarray, target: np.ndarray, row: int, column: int) -> None:
+    for y in range(CELL_PX * row, CELL_PX * (row + 1)):
+        for x in range(CELL_PX * column, CELL_PX * (column + 1)):
+            target[y, x] = source[y, x]
 
 
 @kernel

@@ -10,10 +10,11 @@ from enum import Enum, auto
 import cv2
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import brief_kernel, kernel
 from . import background
 from .background import CELL_PX, Memory, Motion
-from .levelling import Levels, fit_levels, fit_tones
+from .focus import measure_focus
+from .levelling import Levels, count_scale, fit_levels, fit_tones
 from .steadying import align, find_landmarks, find_shake
 
 _MAX_WORKING_PIXELS = 150_000
@@ -23,7 +24,7 @@ _LEAST_TEXTURES, _LEAST_COUNTS = 2.75, 2.5
 _LOST_TEXTURES = 2.0
 # A shutter event lasts up to 3 s. After that, a picture that repeats is a scene where nothing happens.
 _LONGEST_FREEZE_SECONDS = 3.5
-_YOUNG_FRAMES, _LEARNING_TURNS, _LANDMARK_FRAMES = 8, 4, 64
+_YOUNG_FRAMES, _LEARNING_TURNS, _LANDMARK_FRAMES, _FOCUS_FRAMES = 8, 4, 64, 1024
 _MOST_GAIN, _MOST_OFFSET = 8.0, 2.0**18
 
 
@@ -46,9 +47,10 @@ class MotionDifference:
         self.shake = (0.0, 0.0)
         """Where the frame lies against the background, in working pixels."""
         self._raw = np.empty([side // self.step // CELL_PX * CELL_PX for side in pixels.shape], np.float32)
+        self._scale = count_scale(pixels)
         self._reduce(pixels)
         self._last_raw, self._print_raw = self._raw.copy(), self._raw.copy()
-        self.motion = Motion.of(self._raw)
+        self.motion = Motion.of(self._raw)._replace(focus=measure_focus(self._raw))
         self.levels = fit_levels(self._raw, self._span, self._raw, self.motion.mask, (0, 0), 1.0)
         """Of the last clear frame."""
         self._print_levels, self._memory = self.levels, Memory.of(self.motion)
@@ -59,11 +61,11 @@ class MotionDifference:
     def compare(self, pixels: np.ndarray, seconds: float) -> Sight:
         """Take a frame, `seconds` after the last clear one. `motion` is updated only if it is clear."""
         self._reduce(pixels)
-        old, last = self.motion, self.levels
-        repeats = _alike(self._raw, self._last_raw, 0.1 * last.misfit, old.contrast * last.gain)
+        old = self.motion
+        repeats, levels, shake = self._survey()
         if repeats and self._flowing and seconds < _LONGEST_FREEZE_SECONDS:
             return Sight.FROZEN
-        levels = self._level()
+        self.shake = shake
         if self._strange(levels):
             levels = self._retone(levels)
             if self._strange(levels):
@@ -74,14 +76,13 @@ class MotionDifference:
         # Only a picture with noise in it can be seen to freeze.
         self._flowing = not repeats and levels.misfit > 0.05
         self.levels, self._seconds = levels, seconds
-        self.motion = Motion(old.previous, old.picture, *old[2:-1], _least_contrast(levels))
-        align(self._raw, self.shake, levels, self.motion.picture)
+        self.motion = Motion(old.previous, old.picture, *old[2:-2], _least_contrast(levels), old.focus)
         span = levels.undo(self._span[0]), levels.undo(self._span[1])
         if self._drift(span) > 0.5 * self.motion.contrast:
             raws = self._raw, self._last_raw, self._print_raw
             background.follow_print(self.motion, self._memory, raws, self._print_levels, levels)
             self._print_levels = levels
-        background.compare(self.motion, self._memory, span, seconds)
+        _subtract(self._raw, self.shake, levels, self.motion, self._memory, span, seconds)
         self._raw, self._last_raw = self._last_raw, self._raw
         return Sight.CLEAR
 
@@ -92,10 +93,11 @@ class MotionDifference:
         # A young background is learnt everywhere at once; later a share of the rows takes its turn.
         turns = _LEARNING_TURNS if self._frames > _YOUNG_FRAMES else 1
         turn = self._frames % turns, turns
-        background.learn(self.motion, self._memory, held, turn, turns * self._seconds, self._age)
-        background.absorb(self.motion, self._memory, held)
+        _learn(self.motion, self._memory, held, turn, turns * self._seconds, self._age)
         if self._frames % _LANDMARK_FRAMES == _YOUNG_FRAMES:
             self._landmarks = find_landmarks(self.motion.background)
+        if self._frames % _FOCUS_FRAMES == 0:
+            self.motion = self.motion._replace(focus=measure_focus(self.motion.background))
 
     def rebase(self) -> Levels | None:
         """Bring the background back to the camera's units if it has strayed far, and return the line used.
@@ -111,6 +113,7 @@ class MotionDifference:
             motion.previous,
             motion.background,
             memory.anchor,
+            memory.former,
             self._landmarks[:, 2],
         ):
             each[:] = gain * each + offset
@@ -123,9 +126,10 @@ class MotionDifference:
         )
         return levels
 
-    def distrust(self, rows: slice, columns: slice) -> None:
-        """Note that the background of these cells shows an object, which has begun to leave."""
-        self._memory.trust[rows, columns] = 0
+    @property
+    def trust(self) -> np.ndarray:
+        """Per cell. Set it to 0 where the background shows an object that has begun to leave."""
+        return self._memory.trust
 
     def _reduce(self, pixels: np.ndarray) -> None:
         """Fill the raw working picture. The median drops stuck pixels and stripes."""
@@ -133,18 +137,11 @@ class MotionDifference:
         pixels = pixels[: height * self.step, : width * self.step]
         if self.step > 1:
             pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
-        pixels = cv2.medianBlur(pixels, 3)
-        np.copyto(self._raw, pixels)
-        self._span = cv2.minMaxLoc(pixels)[:2]
+        self._span = _to_levels(cv2.medianBlur(pixels, 3), *self._scale, self._raw)
 
-    def _level(self) -> Levels:
-        """Find the shake and the levels. Each needs the other, and the last frame's shake is the start."""
-        scene = self._raw, self._span, self.motion.background, self.motion.mask
-        before = round(self.shake[0]), round(self.shake[1])
-        levels = fit_levels(*scene, before, self.levels.gain)
-        self.shake = find_shake(self._raw, self._landmarks, levels)
-        after = round(self.shake[0]), round(self.shake[1])
-        return levels if after == before else fit_levels(*scene, after, self.levels.gain)
+    def _survey(self) -> tuple[bool, Levels, tuple[float, float]]:
+        raws = self._raw, self._last_raw
+        return _survey(raws, self._span, self.motion, self._landmarks, self.levels, self.shake)
 
     def _strange(self, levels: Levels) -> bool:
         """Whether a frame fits the background far worse than noise and the last frame would explain."""
@@ -165,7 +162,7 @@ class MotionDifference:
         before = mean.copy()
         np.copyto(mean, (toned - self.levels.offset) / self.levels.gain)
         landmarks, self._landmarks = self._landmarks, find_landmarks(mean)
-        levels = self._level()
+        _, levels, self.shake = self._survey()
         # A curve may also explain a blank view, by flattening the background, which must outlive that.
         if (
             self._strange(levels)
@@ -186,6 +183,65 @@ def _least_contrast(levels: Levels) -> float:
     """In the background's units. Where the picture is mostly noise, pixel steps understate that noise."""
     noise = 7 * levels.misfit * math.sqrt(min(levels.misfit / (levels.spread + 1e-6), 1))
     return max(_LEAST_TEXTURES * levels.texture, noise, _LEAST_COUNTS) / levels.gain
+
+
+@brief_kernel
+def _to_levels(counts: np.ndarray, zero: int, quantum: int, raw: np.ndarray) -> tuple[float, float]:
+    """Fill `raw`, and return its least and greatest level."""
+    source, target = counts.ravel(), raw.ravel()
+    low = high = source[0]
+    origin, share = np.float32(zero), np.float32(1 / quantum)
+    for i in range(len(source)):
+        low, high = min(low, source[i]), max(high, source[i])
+        target[i] = (np.float32(source[i]) - origin) * share
+    return float((np.float32(low) - origin) * share), float((np.float32(high) - origin) * share)
+
+
+@kernel
+def _survey(
+    raws: tuple[np.ndarray, np.ndarray],
+    span: tuple[float, float],
+    motion: Motion,
+    landmarks: np.ndarray,
+    last: Levels,
+    shake: tuple[float, float],
+) -> tuple[bool, Levels, tuple[float, float]]:
+    """Whether the first raw picture repeats the second, and its levels and shake.
+
+    Each of those two needs the other, and the last frame's are the start.
+    """
+    raw, levels = raws[0], last
+    for again in (False, True):
+        shift = round(shake[0]), round(shake[1])
+        levels = fit_levels(raw, span, motion.background, motion.mask, shift, last.gain)
+        if again:
+            break
+        shake = find_shake(raw, landmarks, levels)
+        if (round(shake[0]), round(shake[1])) == shift:
+            break
+    return _alike(raw, raws[1], 0.1 * last.misfit, motion.contrast * last.gain), levels, shake
+
+
+@kernel
+def _subtract(
+    raw: np.ndarray,
+    shake: tuple[float, float],
+    levels: Levels,
+    motion: Motion,
+    memory: Memory,
+    span: tuple[float, float],
+    seconds: float,
+) -> None:
+    align(raw, shake, levels, motion.picture)
+    background.compare(motion, memory, span, seconds)
+
+
+@kernel
+def _learn(
+    motion: Motion, memory: Memory, held: np.ndarray, turn: tuple[int, int], seconds: float, age: float
+) -> None:
+    background.learn(motion, memory, held, turn, seconds, age)
+    background.absorb(motion, memory, held)
 
 
 @kernel

@@ -225,7 +225,8 @@ def outline(motion: Motion, owners: np.ndarray, n: int, box: np.void) -> tuple[f
     """Whether region n, which lies in a box, has an outline of its own.
 
     The first value is negative for a ghost, whose edges are in the background. The second is the steepest
-    step over two pixels that the background lacks, as a share of the peak difference: small for a cloud.
+    step over two pixels that the background lacks, as a share of what a sharp object would give: small for a
+    cloud.
     """
     left, top, right, bottom = cell_span(box, 2.0, owners.shape)
     picture, background = motion.picture, motion.background
@@ -237,11 +238,14 @@ def outline(motion: Motion, owners: np.ndarray, n: int, box: np.void) -> tuple[f
             if motion.area[j, i] < CELL_PX**2:
                 edges += edge_gain(motion, j, i)
             y = CELL_PX * j + CELL_PX // 2
-            for x in range(max(CELL_PX * i - 2, 0), min(CELL_PX * (i + 1), picture.shape[1] - 2)):
+            # Steadying leaves a seam along the sides.
+            for x in range(
+                max(CELL_PX * i - 2, CELL_PX), min(CELL_PX * (i + 1), picture.shape[1] - 2 - CELL_PX)
+            ):
                 peak = max(peak, abs(picture[y, x] - background[y, x]))
                 step = picture[y, x + 2] - picture[y, x]
                 steepest = max(steepest, min(abs(step), abs(step - background[y, x + 2] + background[y, x])))
-    return edges, steepest / (peak + 1e-6)
+    return edges, steepest / (motion.focus * peak + 1e-6)
 
 
 @inner_kernel

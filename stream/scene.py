@@ -31,12 +31,11 @@ class Scene:
         if sight is Sight.CLEAR:
             tracker, view = self.tracker, self._view(frame)
             self.view = view
-            tracker.predict(seconds)
-            tracker.find_regions()
-            boxes = tracker.propose(seconds if self._cuts else 0.0)
-            tracker.associate(self._examiner.rank(view, boxes), seconds)
-            tracker.name(view, seconds)
-            self.difference.learn(tracker.held())
+            boxes = tracker.segment(seconds, self._cuts)
+            if not tracker.idle:
+                tracker.associate(self._examiner.rank(view, boxes), seconds)
+                tracker.name(view)
+            self.difference.learn(tracker.held)
             if levels := self.difference.rebase():
                 tracker.relevel(levels.gain, levels.offset)
                 self._sweeper.relevel(levels.gain, levels.offset)

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ...kernels import inner_kernel, kernel
-from ...segmentation.background import Motion
+from ...segmentation.background import HELD, HELD_FIRMLY, Motion
 from ...segmentation.regions import cell_span, outline, sample_region
-from .table import centre, covered, cut_off, gaps, height, place, width
+from .table import centre, covered, cut_off, gaps, has_travelled, height, place, width
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 1, 2, 4, 8
 # A box follows its region's position and growth quickly, and lets go slowly.
@@ -17,6 +17,9 @@ _CONTESTED_GAIN = 0.4
 # After its first moments a box changes size, in sizes a second, no faster than perspective explains.
 # Faster growth is another object, and a faster retreat of the leading edge is something in front.
 _MATURE_SECONDS, _MOST_GROWTH, _MOST_RETREAT = 0.4, 0.6, 1.0
+# An end is hidden if the track goes this many pixels a second, and the end at under this share of that.
+_HIDING_SPEED, _HIDDEN_SHARE, _END_SPEED_SECONDS = 15, 0.4, 0.06
+_HALTING_SPEED = 8
 _LOST_SECONDS, _UNSHOWN_LOST_SECONDS = 2.0, 0.07
 
 
@@ -44,7 +47,7 @@ def correct(
             track["at_side"] = cut_off(region, motion.picture.shape)[0]
             if not track["id"] and track["excursion"] > 1:
                 track["edges"], sharpness = outline(motion, owners, n, region)
-                track["softness"] += 0.3 * (1 - sharpness - track["softness"])
+                track["softness"] += (0.3 if track["softness"] else 1) * (1 - sharpness - track["softness"])
             track["sampled"] = sample_region(
                 motion, owners, n, region, track["fresh_seconds"], track["samples"]
             )
@@ -62,13 +65,17 @@ def correct(
 def begin(
     tracks: np.ndarray, known: int, regions: np.ndarray, motion: Motion, owners: np.ndarray, serial: int
 ) -> None:
-    """Start a track in each of the blank records after the `known` ones, numbered from `serial`."""
+    """Start a track in each of the records after the `known` ones, numbered from `serial`."""
     for n in range(known, len(tracks)):
+        blank = tracks[n : n + 1].view(np.uint8)
+        blank.fill(0)
         track, region = tracks[n], regions[n]
         place(track, region)
         track["serial"], track["kind"] = serial + n - known, -1
         track["area"], track["strength"] = region["area"], region["strength"]
         track["origin_x"], track["origin_y"] = track["rest_x"], track["rest_y"] = centre(region)
+        track["first_width"], track["first_height"] = width(region), height(region)
+        track["ends"][0], track["ends"][1] = region["left"], region["right"]
         track["sampled"] = sample_region(motion, owners, n, region, 0.1, track["samples"])
 
 
@@ -79,9 +86,12 @@ def hold(tracks: np.ndarray, held: np.ndarray) -> None:
     for track in tracks:
         if track["unseen"] == 0 and (track["id"] or track["excursion"] > 2):
             left, top, right, bottom = cell_span(track, 2.0, held.shape)
+            # An object that comes to a halt must not sink into the background before it is parked.
+            halting = has_travelled(track) and math.hypot(track["vx"], track["vy"]) < _HALTING_SPEED
+            mark = HELD_FIRMLY if halting else HELD
             for j in range(top, bottom):
                 for i in range(left, right):
-                    held[j, i] = 1
+                    held[j, i] = max(held[j, i], mark)
 
 
 @inner_kernel
@@ -109,25 +119,27 @@ def _take(track: np.void, region: np.void, contested: int, seconds: float) -> No
     rate = max(seconds / age, seconds / (seconds + _SHRINK_SECONDS))
     track["area"] += rate * (region["area"] - track["area"])
     track["strength"] += rate * (region["strength"] - track["strength"])
-    # A whole object that comes to a halt keeps its box while it sinks into the background.
-    halting = track["odds"] > 1 and track["visible"] < 0.7 and math.hypot(track["vx"], track["vy"]) < 8
-    if track["rigid"] == 0 and not (halting and track["mismatch"] < 0.2 and age > 1):
-        track["left"], track["right"] = _draw(
-            (track["left"], track["right"]),
-            (region["left"], region["right"]),
-            track["vx"],
-            contested,
-            seconds,
-            age,
-        )
-        track["top"], track["bottom"] = _draw(
-            (track["top"], track["bottom"]),
-            (region["top"], region["bottom"]),
-            track["vy"],
-            contested >> 2,
-            seconds,
-            age,
-        )
+    hidden = track["hidden"] = _hidden_ends(track, region, seconds)
+    if track["rigid"] == 0:
+        across = (track["left"], track["right"]), (region["left"], region["right"]), track["vx"]
+        down = (track["top"], track["bottom"]), (region["top"], region["bottom"]), track["vy"]
+        track["left"], track["right"] = _draw(*across, contested, hidden, seconds, age)
+        track["top"], track["bottom"] = _draw(*down, contested >> 2, hidden >> 2, seconds, age)
+
+
+@inner_kernel
+def _hidden_ends(track: np.void, region: np.void, seconds: float) -> int:
+    """The ends of a region that stay where they are while its pixels move: something stands in front."""
+    hidden, speed = 0, abs(track["vx"])
+    rate, most = seconds / min(track["age"], seconds + _END_SPEED_SECONDS), 2 * speed + 30
+    for k in range(2):
+        end = region["right"] if k else region["left"]
+        # An end jumps when it comes out on the far side.
+        step = min(max((end - track["ends"][k]) / seconds, -most), most)
+        track["ends"][k] = end
+        track["end_speeds"][k] += rate * (step - track["end_speeds"][k])
+        hidden |= (abs(track["end_speeds"][k]) < _HIDDEN_SHARE * speed) << k
+    return hidden if speed > _HIDING_SPEED and track["visible"] > 0.35 else 0
 
 
 @inner_kernel
@@ -136,24 +148,31 @@ def _draw(
     region: tuple[float, float],
     velocity: float,
     contested: int,
+    hidden: int,
     seconds: float,
     age: float,
 ) -> tuple[float, float]:
     """A box's two edges along one axis. What both are off by is a shift, and the rest a change of size."""
     before, after = region[0] - box[0], region[1] - box[1]
+    # The object goes on behind what hides it.
+    before, after = min(before, 0.0) if hidden & 1 else before, max(after, 0.0) if hidden & 2 else after
     both = math.copysign(min(abs(before), abs(after)), after) if before * after > 0 else 0.0
     size = box[1] - box[0]
-    out_before = _growth(both - before, size, -velocity, contested & 1, seconds, age)
-    out_after = _growth(after - both, size, velocity, contested & 2, seconds, age)
+    out_before = _growth(both - before, size, -velocity, contested & 1, hidden & 1, seconds, age)
+    out_after = _growth(after - both, size, velocity, contested & 2, hidden & 2, seconds, age)
     both *= seconds / (seconds + _FOLLOW_SECONDS)
     return box[0] + both - out_before, box[1] + both + out_after
 
 
 @inner_kernel
-def _growth(excess: float, size: float, outward: float, contested: int, seconds: float, age: float) -> float:
+def _growth(
+    excess: float, size: float, outward: float, contested: int, hidden: int, seconds: float, age: float
+) -> float:
     """How far an edge moves out, when the region reaches `excess` beyond it and the track moves `outward`."""
     rate = max(seconds / age, seconds / (seconds + (_FOLLOW_SECONDS if excess > 0 else _SHRINK_SECONDS)))
     step = excess * rate * (_CONTESTED_GAIN if contested else 1)
+    if hidden and outward < 0 and not contested:
+        return max(step, min(excess, -outward * seconds))  # More of it is still coming out.
     if age < _MATURE_SECONDS:
         return step
     if excess > 0:
@@ -172,3 +191,6 @@ def _note_travel(track: np.void, seconds: float) -> None:
     by_pixels = math.hypot(track["travel_x"], track["travel_y"])
     by_box = 2 * math.hypot(x - track["origin_x"], y - track["origin_y"])
     track["excursion"] = max(track["excursion"], min(by_pixels, by_box))
+    across = abs(x - track["origin_x"]) - abs(width(track) - track["first_width"]) / 2
+    down = abs(y - track["origin_y"]) - abs(height(track) - track["first_height"]) / 2
+    track["advance"] = max(track["advance"], math.hypot(max(across, 0.0), max(down, 0.0)))

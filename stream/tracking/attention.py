@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import inner_kernel, kernel
+from ...kernels import brief_kernel, inner_kernel, kernel
 from .table import cut_off, entering, height, width, write_box
 
 LOOK = np.dtype(
@@ -47,7 +47,7 @@ def choose_looks(tracks: np.ndarray, looks: np.ndarray, boxes: np.ndarray, shape
     return len(looks)
 
 
-@kernel
+@brief_kernel
 def note_look(
     tracks: np.ndarray,
     row: int,

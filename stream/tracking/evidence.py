@@ -16,35 +16,37 @@ from .table import covered, cut_off, height, width
 _MOST_ODDS = 8.0
 
 _TWO_OBJECTS = {
-    "constant": -0.61,
-    "speeds differ": 0.82,
-    "the joint box is mostly empty": -0.3,
-    "one box lies in the other": -1.26,
-    "odds of the whole": -0.96,
-    "odds of the better part": 0.8,
-    "odds of the worse part": -0.03,
-    "the whole is too large for its row": 2.97,
-    "a part is not too small for its row": 1.61,
-    "they are two tracks": 1.07,
-    "and have long been so": 0.4,
-    "and began far apart": 0.15,
-    "and are of different categories": 0.32,
-    "the cut is clean": 0.12,
-    "the whole is no object": -0.2,
+    "constant": -1.59,
+    "speeds differ": 0.73,
+    "the joint box is mostly empty": -0.46,
+    "one box lies in the other": -0.49,
+    "odds of the whole": -0.92,
+    "odds of the better part": 0.73,
+    "the whole is no object": -0.27,
+    "the whole is too large for its row": 5.04,
+    "a part is not too small for its row": 0.75,
+    "they are two tracks": -0.19,
+    "and have long been so": 0.49,
+    "and differ in contrast": 1.39,
+    "it did not move as one piece": 2.08,
+    "nor does it usually": 1.91,
+    "the whole is large": 1.17,
+    "each part fills its box": -1.05,
+    "the whole is sparse and the cut clean": 0.53,
 }
 _WORTH_REPORTING = {
-    "constant": -1.94,
-    "odds": 0.89,
-    "not small": 1.54,
-    "large": 0.92,
-    "has travelled": 0.41,
-    "cut off at a side": -1.57,
-    "cut off at the top or bottom": -1.51,
-    "under other tracks": -1.22,
-    "its region spans its box": 2.21,
-    "and fills it": 0.6,
-    "not too small for its row": 3.24,
-    "too large for its row": -0.04,
+    "constant": -1.22,
+    "odds": 0.73,
+    "not small": -0.08,
+    "not few pixels": 1.74,
+    "both ends have advanced": 0.28,
+    "has long been whole": 0.03,
+    "cut off at a side": -1.64,
+    "cut off at the top or bottom": -1.79,
+    "under other tracks": -0.54,
+    "its region spans its box": 2.28,
+    "not too small for its row": 2.77,
+    "too large for its row": -2.29,
 }
 
 
@@ -76,7 +78,6 @@ def two_objects(
         bottom - min(one["top"], other["top"])
     )
     area, other_area = width(one) * height(one), width(other) * height(other)
-    origins = math.hypot(first["origin_x"] - second["origin_x"], first["origin_y"] - second["origin_y"])
     kind = second["kind"]
     cues[0] = 1
     cues[1] = min(apart / (20 + math.hypot(second["vx"], second["vy"])), 1.5)
@@ -84,33 +85,35 @@ def two_objects(
     cues[3] = max(covered(one, other), covered(other, one))
     cues[4] = _MOST_ODDS * math.tanh(odds[0] / _MOST_ODDS)
     cues[5] = _MOST_ODDS * math.tanh(max(odds[1], odds[2]) / _MOST_ODDS)
-    cues[6] = _MOST_ODDS * math.tanh(min(odds[1], odds[2]) / _MOST_ODDS)
+    cues[6] = max(-cues[4], 0.0)
     cues[7] = oversize(sizes, kind, bottom, whole)
     cues[8] = min(
         oversize(sizes, kind, one["bottom"], area), oversize(sizes, kind, other["bottom"], other_area), 0.0
     )
     cues[9] = pair
     cues[10] = pair * min(math.log(min(first["whole_age"], second["whole_age"]) + 0.1), 1.0)
-    cues[11] = min(math.log(1 + origins / math.sqrt(whole)), 1.5)
-    cues[12] = first["kind"] != kind and min(first["kind"], kind) >= 0
-    cues[13] = max(1 - proposal["cut"] / 0.05, 0.0)
-    cues[14] = max(-cues[4], 0.0)
+    cues[11] = abs(math.log((first["strength"] + 0.5) / (second["strength"] + 0.5)))
+    cues[12], cues[13] = second["mismatch"], second["misfit"]
+    cues[14] = min(math.log(whole / 1000) / 2, 1.0)
+    cues[15] = min(one["area"] / area, other["area"] / other_area)
+    sparse = max(math.log(0.4 * whole / (one["area"] + other["area"])), 0.0)
+    cues[16] = 0.0 if pair else sparse * max(1 - proposal["cut"] / 0.05, 0.0)
 
 
 @inner_kernel
 def worth_reporting(track: np.void, sizes: np.ndarray, shape: tuple[int, int]) -> None:
     """Fill in a track's cues. `shape` is the working picture's."""
-    longer, area, cues = max(width(track), height(track)), width(track) * height(track), track["cues"]
+    area, cues = width(track) * height(track), track["cues"]
     over = oversize(sizes, track["kind"], track["bottom"], area)
     cues[0] = 1
     cues[1] = track["odds"]
-    cues[2] = min(math.log(longer / 32), 0.0)
-    cues[3] = min(max(math.log(longer / 48), 0.0), 1.0)
-    cues[4] = min(math.log((track["excursion"] + 1) / math.sqrt(area)), 1.0)
-    cues[5], cues[6] = cut_off(track, shape)
-    cues[7] = min(track["crowded"], 1.0)
-    cues[8] = track["visible"]
-    cues[9] = min(track["area"] / area, 1.0)
+    cues[2] = min(math.log(max(width(track), height(track)) / 32), 0.0)
+    cues[3] = min(math.log(track["area"] / 200), 0.0)
+    cues[4] = min(math.log((track["advance"] + 1) / math.sqrt(area)), 1.0)
+    cues[5] = min(math.log(track["whole_age"] + 0.1), 1.0)
+    cues[6], cues[7] = cut_off(track, shape)
+    cues[8] = min(track["crowded"], 1.0)
+    cues[9] = track["visible"]
     cues[10], cues[11] = min(over, 0.0), max(over, 0.0)
 
 

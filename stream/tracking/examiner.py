@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels import kernel
+from ...kernels import brief_kernel
 from ...recognizer import Explanation, Model, Recognizer
 from ..frame import Frame
 from ..settings import Settings
@@ -50,13 +50,12 @@ class Examiner:
         ]
 
     def rank(self, view: View, boxes: np.ndarray) -> np.ndarray:
-        """Quick log-odds that each box frames one whole object."""
+        """Quick log-odds that each box frames one whole object of each label. Further columns are spare."""
         if not self._on or not len(boxes):
-            return np.array([_by_aspect(box).scores.max() for box in boxes.tolist()], np.float32)
-        scores = self._recognizer.rank_regions(
+            return np.array([_by_aspect(box).scores for box in boxes.tolist()], np.float32).reshape(-1, 2)
+        return self._recognizer.rank_regions(
             view.frame.pixels, _to_source(boxes, view.step, view.shake), view.mask, mask_step=view.step
         )
-        return scores[:, :-1].max(axis=1)
 
     def rank_standing(self, view: View, boxes: np.ndarray) -> np.ndarray:
         """Quick log-odds for boxes that nothing but their looks speaks for."""
@@ -92,7 +91,7 @@ class Examiner:
         return self._recognizer.explain(view.frame.pixels, box, view.mask, mask_step=view.step)
 
 
-@kernel
+@brief_kernel
 def _to_source(boxes: np.ndarray, step: int, shake: tuple[float, float]) -> np.ndarray:
     """x, y, width and height in the frame's own pixels."""
     source = np.empty(boxes.shape, np.float32)
@@ -108,7 +107,7 @@ def _to_source(boxes: np.ndarray, step: int, shake: tuple[float, float]) -> np.n
 def _by_aspect(box: list[float]) -> Look:
     left, top, right, bottom = box
     misshape = np.log((right - left) / (bottom - top) / _USUAL_ASPECTS)
-    return Look(3 - 6 * misshape**2, (left, top, right, bottom))
+    return Look((3 - 6 * misshape**2).astype(np.float32), (left, top, right, bottom))
 
 
 def _kelvin_per_level(frame: Frame) -> float | None:

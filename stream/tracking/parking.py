@@ -5,11 +5,11 @@ import math
 
 import numpy as np
 
-from ...kernels import inner_kernel, kernel
+from ...kernels import brief_kernel, inner_kernel, kernel
 from ...segmentation.background import Motion
 from ...segmentation.block_matching import best_shift, sample_edges
-from ...segmentation.regions import outline
-from .table import SAMPLES, centre, covered, height, move, width, write_box
+from ...segmentation.regions import cell_span, outline
+from .table import SAMPLES, centre, covered, has_travelled, height, move, width, write_box
 
 _PARK_SECONDS = 2.0
 _GONE_SECONDS = 2.0
@@ -28,7 +28,11 @@ def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, own
         track = tracks[n]
         if track["resting"] < _PARK_SECONDS or not track["serial"] or track["unseen"] > 0:
             continue
-        real = track["id"] and (track["rigid"] > 0 or outline(motion, owners, n, track)[0] > 0)
+        # An object that has only crept from where it stood at start-up has no more edges than its ghost.
+        crept = (
+            has_travelled(track) and track["odds"] > 1 and track["area"] > 0.25 * width(track) * height(track)
+        )
+        real = track["id"] and (track["rigid"] > 0 or crept or outline(motion, owners, n, track)[0] > 0)
         # Noise alone stirs a textured object, but leaves its samples matching.
         fidgets = track["stir"] > 0.15 and (
             track["mismatch"] > 0.03 or track["resting"] < 1.5 * _PARK_SECONDS
@@ -60,6 +64,7 @@ def place_standing(parked: np.ndarray, moving: np.ndarray, box: np.ndarray, moti
             if other["id"] and max(covered(track, other), covered(other, track)) > 0.5:
                 return False
     track["origin_x"], track["origin_y"] = centre(track)
+    track["first_width"], track["first_height"] = width(track), height(track)
     track["proven"] = track["shown"] = 1
     track["age"] = track["whole_age"] = _PARK_SECONDS
     track["area"], track["excursion"] = 0.6 * width(track) * height(track), width(track)
@@ -67,7 +72,7 @@ def place_standing(parked: np.ndarray, moving: np.ndarray, box: np.ndarray, moti
     return True
 
 
-@kernel
+@brief_kernel
 def choose_parked(parked: np.ndarray, boxes: np.ndarray) -> int:
     """A parked track in clear view that is due a look, with its box in `boxes`; or -1.
 
@@ -94,8 +99,13 @@ def settle(track: np.void, motion: Motion) -> None:
 
 
 @kernel
-def watch(parked: np.ndarray, tracks: np.ndarray, count: int, motion: Motion, seconds: float) -> int:
-    """Return to `tracks` those that have begun to move, and end those that are gone. Gives the new count."""
+def watch(
+    parked: np.ndarray, tracks: np.ndarray, count: int, motion: Motion, trust: np.ndarray, seconds: float
+) -> int:
+    """Return to `tracks` those that have begun to move, and end those that are gone. Gives the new count.
+
+    trust: the background's, which is taken away where it shows an object that leaves.
+    """
     for track in parked:
         track["look_wait"] += seconds
         samples, cap = track["samples"], 3 * motion.contrast
@@ -111,7 +121,7 @@ def watch(parked: np.ndarray, tracks: np.ndarray, count: int, motion: Motion, se
                 and count < len(tracks)
             ):
                 tracks[count] = track
-                _wake(tracks[count], tracks[:count], dx, dy)
+                _wake(tracks[count], tracks[:count], trust, dx, dy)
                 track["serial"] = 0
                 count += 1
                 continue
@@ -142,12 +152,16 @@ def _born_in(track: np.void, box: np.void) -> bool:
 
 
 @inner_kernel
-def _wake(track: np.void, others: np.ndarray, dx: float, dy: float) -> None:
+def _wake(track: np.void, others: np.ndarray, trust: np.ndarray, dx: float, dy: float) -> None:
     # Its first stirrings have started tracks of their own.
     for other in others:
         if not other["id"] and covered(other, track) > 0.6 and _born_in(other, track):
             other["serial"] = 0
     move(track, dx, dy)
+    left, top, right, bottom = cell_span(track, 4.0, trust.shape)
+    for j in range(top, bottom):
+        for i in range(left, right):
+            trust[j, i] = 0
     track["rest_x"], track["rest_y"] = centre(track)
     track["resting"], track["unseen"], track["shown"], track["visible"] = 0.0, 0.0, 1, 1.0
     track["rigid"] = abs(dx * width(track) + dy * height(track)) / math.hypot(dx, dy)

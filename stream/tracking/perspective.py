@@ -1,4 +1,4 @@
-"""How large each category is at each row of the picture, learnt from the tracks that were clearly seen."""
+"""How common each category is, and how large at each row, learnt from the tracks that were clearly seen."""
 
 import math
 
@@ -14,6 +14,8 @@ SIZES = np.dtype([(name, "f8") for name in ("weight", "row", "row_squared", "siz
 _DOUBT = 2.0
 _MEMORY = 200.0
 _ROW_SPREAD_PX = 8.0
+# In log-odds. The first vehicle on a footpath must still be called one.
+_MOST_RARITY = 2.5
 
 
 @kernel
@@ -41,3 +43,13 @@ def oversize(sizes: np.ndarray, kind: int, row: float, area: float) -> float:
     usual = max(mean_size + slope * (row - mean_row), 0.3 * mean_size)
     sureness = sums["weight"] / (sums["weight"] + _DOUBT * (1 + (row - mean_row) ** 2 / spread))
     return sureness * min(max(math.log(math.sqrt(area) / usual), -1.0), 1.0)
+
+
+@kernel
+def note_rarities(sizes: np.ndarray, rarities: np.ndarray) -> None:
+    """Fill in the log of how many times rarer each category has been than the commonest."""
+    most = 0.0
+    for sums in sizes:
+        most = max(most, sums["weight"])
+    for kind in range(len(sizes)):
+        rarities[kind] = min(math.log((most + 0.5) / (sizes[kind]["weight"] + 0.5)), _MOST_RARITY)

@@ -14,7 +14,7 @@ _NEW_SPEED, _SPEED_ERROR = 240, 45
 _MAX_REACH_PX = 24
 # A match this poor still steers the track; one this good counts as proof that it moves.
 _USABLE, _SURE = 0.6, 0.4
-_VELOCITY_SECONDS = 0.15
+_VELOCITY_SECONDS, _MISFIT_SECONDS = 0.15, 1.0
 
 
 @kernel
@@ -31,6 +31,8 @@ def predict(tracks: np.ndarray, motion: Motion, seconds: float) -> None:
             min(max(reach, 3), _MAX_REACH_PX),
             cap,
         )
+        rate = seconds / (seconds + min(track["age"], _MISFIT_SECONDS))
+        track["misfit"] += rate * (track["mismatch"] - track["misfit"])
         if track["mismatch"] < _USABLE and track["unseen"] == 0:
             dx, dy = found_x, found_y
             rate = seconds / (seconds + min(track["age"], _VELOCITY_SECONDS))

@@ -19,7 +19,7 @@ PROPOSAL = np.dtype(
 _PAIR_TURN = 2
 _SETTLED_SECONDS, _DOUBTFUL_SECONDS = 0.12, 0.03
 # The weights were fitted with both answers equally common, but most regions are one object.
-_PRIOR_ODDS = -1.35
+_PRIOR_ODDS = -1.0
 _KEEP, _MOST_STEP = 0.7, 3.0
 _SPLIT_AT, _JOIN_AT, _JOIN_YOUNG_AT = 1.0, 2.5, 0.5
 
@@ -79,7 +79,13 @@ def regroup(
         two_objects(proposal, first, second, odds[3 * p :], sizes, seconds)
         if not first["serial"] or not second["serial"]:
             continue
-        two = min(max(weigh(proposal["cues"], weights) + _PRIOR_ODDS, -_MOST_STEP), _MOST_STEP)
+        two = min(
+            max(
+                weigh(proposal["cues"], weights) + _PRIOR_ODDS,
+                -_MOST_STEP,
+            ),
+            _MOST_STEP,
+        )
         if turn == _PAIR_TURN:
             if first["partner"] != second["serial"]:
                 first["partner"], first["one"] = second["serial"], 0.0
@@ -113,7 +119,10 @@ def _most_overdue(tracks: np.ndarray) -> int:
 
 @inner_kernel
 def _neighbour(tracks: np.ndarray, n: int) -> int:
-    """The larger track nearby that track n is likeliest to be a piece of, or -1."""
+    """The larger track nearby that track n is likeliest to be a piece of, or -1.
+
+    One in the same rows may be farther off, beyond a post or a tree.
+    """
     track, best, nearest = tracks[n], -1, np.inf
     for m in range(len(tracks)):
         other = tracks[m]
@@ -122,7 +131,7 @@ def _neighbour(tracks: np.ndarray, n: int) -> int:
         if (
             other["area"] <= track["area"]
             or other["unseen"] > 0
-            or gap > 6 + 0.3 * max(width(other), height(other))
+            or gap > 6 + max(0.3 * max(width(other), height(other)), -0.8 * down)
         ):
             continue
         apart = math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"])
@@ -136,13 +145,13 @@ def _neighbour(tracks: np.ndarray, n: int) -> int:
 @inner_kernel
 def _join(piece: np.void, track: np.void) -> None:
     """The larger track takes the piece in, and the older id."""
-    before = centre(track)
+    before, size = centre(track), (width(track), height(track))
     # A track that went the other way has only strayed onto this object.
     strayed = (before[0] - track["origin_x"]) * (centre(piece)[0] - piece["origin_x"]) < 0
     track["left"], track["top"] = min(track["left"], piece["left"]), min(track["top"], piece["top"])
     track["right"] = max(track["right"], piece["right"])
     track["bottom"] = max(track["bottom"], piece["bottom"])
-    _reframed(track, before)
+    _reframed(track, before, size)
     if piece["area"] > 0.3 * track["area"]:
         track["looks"] = 0
     track["area"] += piece["area"]
@@ -162,14 +171,16 @@ def _split(track: np.void, copy: np.void, parts: np.ndarray, serial: int) -> Non
     _narrow(copy, parts[1 - larger])
     copy["serial"], copy["id"], copy["shown"], copy["odds"], copy["kind"] = serial, 0, 0, 0.0, -1
     # It may be the ghost of the place that the track has just left, until its own outline is measured.
-    copy["edges"] = -1
+    copy["edges"], copy["advance"] = -1, 0.0
+    copy["origin_x"], copy["origin_y"] = centre(copy)
+    copy["first_width"], copy["first_height"] = width(copy), height(copy)
 
 
 @inner_kernel
 def _narrow(track: np.void, part: np.void) -> None:
-    before = centre(track)
+    before, size = centre(track), (width(track), height(track))
     place(track, part)
-    _reframed(track, before)
+    _reframed(track, before, size)
     track["area"] = part["area"]
     track["whole_age"] = track["looks"] = track["one"] = track["two"][0] = track["two"][1] = 0.0
     samples, kept = track["samples"], 0
@@ -181,8 +192,10 @@ def _narrow(track: np.void, part: np.void) -> None:
 
 
 @inner_kernel
-def _reframed(track: np.void, before: tuple[float, float]) -> None:
+def _reframed(track: np.void, before: tuple[float, float], size: tuple[float, float]) -> None:
     """Keep a change of box from counting as travel."""
     x, y = centre(track)
     track["origin_x"] += x - before[0]
     track["origin_y"] += y - before[1]
+    track["first_width"] += width(track) - size[0]
+    track["first_height"] += height(track) - size[1]

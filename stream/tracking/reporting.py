@@ -4,16 +4,19 @@ import math
 
 import numpy as np
 
-from ...kernels import inner_kernel, kernel
+from ...kernels import brief_kernel, inner_kernel, kernel
 from .evidence import weigh, worth_reporting
 from .perspective import note_size
-from .table import centre, entering, gaps, height, width
+from .table import centre, cut_off, entering, gaps, height, width
 
 # Rain, noise and changing text don't move as one piece for this long, this far and this many frames.
 _PROOF_SECONDS, _PROOF_PX, _PROOF_MATCHES = 0.15, 4.0, 3
-_PLAIN_ODDS = 2.5
+# In rain, chance makes longer chains: each new region in this area asks for one more frame.
+_PX_A_NEWBORN = 15_000
+_PLAIN_ODDS, _FAIR_ODDS = 2.5, 1.0
 # Clouds and steam do move as one piece, but have no outline.
-_CLOUD_SOFTNESS = 0.6
+# One with some outline is still a cloud if it glides slowly, or drifts with another cloud.
+_CLOUD_SOFTNESS, _DRIFTING_SOFTNESS = 0.6, 0.3
 # What cannot be named has to last longer before it is shown.
 _UNNAMED_SECONDS = 0.6
 _COAST_SECONDS = 0.1
@@ -34,11 +37,13 @@ def confirm(
     shape: tuple[int, int],
 ) -> int:
     """Decide which tracks are shown, give ids to those shown for the first time, and return the next id."""
+    newborn = 0
     for track in tracks:
-        # Someone who walks towards the camera hardly travels, but is plainly someone.
-        plain = track["looks"] >= 4 and track["odds"] > _PLAIN_ODDS
-        if track["age"] >= _PROOF_SECONDS and track["matches"] >= _PROOF_MATCHES:
-            track["proven"] |= track["excursion"] >= _PROOF_PX or plain
+        newborn += track["age"] == 0
+    matches = _PROOF_MATCHES + newborn * _PX_A_NEWBORN / (shape[0] * shape[1])
+    for track in tracks:
+        if track["age"] >= _PROOF_SECONDS and track["matches"] >= matches:
+            track["proven"] |= _moves(track, shape)
         if not track["proven"] or track["unseen"] > _COAST_SECONDS:
             track["shown"] = 0
         elif track["looks"] and track["unseen"] == 0:
@@ -55,7 +60,7 @@ def confirm(
     return next_id
 
 
-@kernel
+@brief_kernel
 def list_shown(
     tracks: np.ndarray,
     step: int,
@@ -81,29 +86,48 @@ def list_shown(
 
 
 @inner_kernel
+def _moves(track: np.void, shape: tuple[int, int]) -> bool:
+    """Someone who walks towards the camera hardly travels, but is plainly someone."""
+    if track["excursion"] < _PROOF_PX:
+        return track["looks"] >= 4 and track["odds"] > _PLAIN_ODDS
+    at_side, at_end = cut_off(track, shape)
+    one_end_seen = track["hidden"] > 0 or at_side or at_end
+    return track["advance"] >= 3 or one_end_seen or (track["looks"] >= 4 and track["odds"] > _FAIR_ODDS)
+
+
+@inner_kernel
 def _suspect(track: np.void) -> bool:
     """Whether a track that has never been shown may be a ghost, a cloud or a passing flicker."""
     if track["looks"] < 3 and max(width(track), height(track)) < 20:
         return True
     ghost = track["edges"] < 0 and track["excursion"] < math.sqrt(width(track) * height(track))
-    return (
-        ghost
-        or track["softness"] > _CLOUD_SOFTNESS
-        or (track["doubtful"] and track["age"] < _UNNAMED_SECONDS)
-    )
+    return ghost or _cloudy(track) or (track["doubtful"] and track["age"] < _UNNAMED_SECONDS)
+
+
+@inner_kernel
+def _cloudy(track: np.void) -> bool:
+    pace = math.hypot(track["vx"], track["vy"]) / width(track)
+    gliding = track["misfit"] + 0.2 * pace < 0.18 and width(track) > height(track)
+    return track["softness"] > (_DRIFTING_SOFTNESS if gliding else _CLOUD_SOFTNESS)
 
 
 @inner_kernel
 def _echoes(track: np.void, tracks: np.ndarray) -> bool:
-    """Whether a track may be a shown one's reflection in the road, or the spot that it has just left."""
+    """Whether a track may be a shown one's reflection in the road, the spot that it has left, or a cloud."""
     for other in tracks:
         across, down = gaps(track, other)
         below = (
             track["top"] > centre(other)[1] and down < 0.3 * height(other) and -across > 0.6 * width(track)
         )
         faint = below and track["strength"] < 0.5 * other["strength"]
+        faint |= max(across, down) < 0 and track["strength"] < 0.3 * other["strength"]
         left_behind = other["rigid"] > 0 and max(across, down) < 0
         if other["shown"] and other["id"] and (faint or left_behind):
+            return True
+        apart = math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"])
+        cloud = _cloudy(other) and other["area"] > track["area"] and not other["id"]
+        drifting = other["proven"] and apart < 2 + 0.3 * math.hypot(other["vx"], other["vy"])
+        if cloud and drifting and track["softness"] > _DRIFTING_SOFTNESS:
             return True
     return False
 

@@ -8,7 +8,7 @@ from ...segmentation.regions import SEED
 MAX_TRACKS = 512
 """Moving ones, and as many parked. Further regions start no track until there is room."""
 SAMPLES = 81
-MAX_CUES = 16
+MAX_CUES = 17
 
 TRACK = np.dtype(
     [
@@ -25,12 +25,16 @@ TRACK = np.dtype(
         ("vx", "f8"),
         ("vy", "f8"),
         ("mismatch", "f8"),  # Of its samples in this frame: 0 is a perfect match, 1 none.
+        ("misfit", "f8"),  # The running mean of that.
         ("matches", "i8"),  # Frames in which its samples were surely found.
         ("travel_x", "f8"),  # The sum of the shifts in those frames.
         ("travel_y", "f8"),
         ("origin_x", "f8"),  # Its centre at birth.
         ("origin_y", "f8"),
+        ("first_width", "f8"),
+        ("first_height", "f8"),
         ("excursion", "f8"),  # The farthest it has been from there.
+        ("advance", "f8"),  # The farthest that both its ends have gone. A blotch only grows.
         ("resting", "f8"),  # Seconds since it was last away from (rest_x, rest_y).
         ("rest_x", "f8"),
         ("rest_y", "f8"),
@@ -42,6 +46,9 @@ TRACK = np.dtype(
         ("stir", "f8"),
         ("edges", "f8"),  # Until it is first shown: negative for a ghost,
         ("softness", "f8"),  # and near 1 for a cloud.
+        ("ends", "f8", 2),  # Its left and right,
+        ("end_speeds", "f8", 2),
+        ("hidden", "i8"),  # and a bit for each that something stands in front of.
         ("at_side", "i8"),  # 1 while the region touches a side of the picture.
         ("visible", "f8"),  # The share of its box that the region spans.
         ("crowded", "f8"),  # The share of its box under other tracks' boxes.
@@ -141,3 +148,9 @@ def entering(track: np.void, shape: tuple[int, int]) -> bool:
     """Whether only a sliver has yet come in from a side. The front of a van looks like a person."""
     inward = track["vx"] if track["left"] < shape[1] - track["right"] else -track["vx"]
     return track["at_side"] == 1 and inward > 8 and width(track) < height(track)
+
+
+@inner_kernel
+def has_travelled(track: np.void) -> bool:
+    """Whether a track is a known object that came from somewhere else, and so is no ghost."""
+    return track["shown"] == 1 and track["odds"] > 0 and track["advance"] > 0.1 * width(track)

@@ -87,6 +87,7 @@ SOON = (background._GHOST_SECONDS + background._ABSORB_SECONDS) / 2
         (True, False, 0, 0, False),
         (False, True, 10, 100, False),
         (True, True, 10, 1, True),
+        (True, background.HELD_FIRMLY, 10, 1, False),
     ],
 )
 def test_which_differences_are_absorbed(ghost, held, still, trust, absorbed):
@@ -97,6 +98,18 @@ def test_which_differences_are_absorbed(ghost, held, still, trust, absorbed):
     background.absorb(motion, memory, np.full((4, 4), held, np.uint8))
     assert np.array_equal(motion.background, motion.picture) == absorbed
     assert memory.trust[0, 0] == pytest.approx(max(still, trust))
+
+
+def test_what_was_absorbed_leaves_no_ghost(ground):
+    motion, free = Motion.of(ground.copy()), np.zeros(np.divide(ground.shape, CELL_PX).astype(int), np.uint8)
+    memory = Memory.of(motion)
+    motion.area[1, 1], memory.trust[:] = 16, 100
+    for change, still in ((50, 10), (-50, 0)):
+        motion.picture[4:8, 4:8] += change
+        motion.still[:] = still
+        background.absorb(motion, memory, free)
+        np.testing.assert_allclose(motion.background, motion.picture, atol=1e-4)
+    assert memory.trust[1, 1] == 100
 
 
 def test_print_that_ignores_the_gain_stays_in_the_background(ground):

@@ -359,13 +359,7 @@ def test_leaves_in_the_wind_give_no_tracks(weather):
     expect(film(seconds=20, trees=TREES, weather=weather))
 
 
-@pytest.mark.parametrize(
-    "px_per_second",
-    [
-        2,
-        pytest.param(8, marks=pytest.mark.xfail(reason="small, quick clouds with an edge pass for vehicles")),
-    ],
-)
+@pytest.mark.parametrize("px_per_second", [2, 8])
 def test_clouds_give_no_tracks(px_per_second):
     """Separate clouds, 12 K warmer than the clear sky, drift over the upper third of the picture."""
     sky_px, rng = 80, np.random.default_rng(2)
@@ -395,12 +389,10 @@ def rain():
     return fall
 
 
-@pytest.mark.xfail(reason="streaks that fall in one place for several frames pass for a person")
 def test_rain_gives_no_tracks():
     expect(spoil(film(seconds=12), rain()))
 
 
-@pytest.mark.xfail(reason="streaks that cling to a walker split off as a second person")
 def test_rain_hides_nothing():
     expect(spoil(film(WALKER, VAN), rain()), "person", "vehicle")
 
@@ -506,7 +498,6 @@ def names_by_track(path):
     return [(counts.most_common(1)[0][0], counts.total()) for counts in names.values()]
 
 
-@pytest.mark.xfail(reason="heat that creeps along a pipe passes for a moving object")
 def test_real_pipes_in_a_rainbow_palette_with_text_and_a_colour_bar_give_nothing(real_data):
     assert names_by_track(real_data / "formats" / "thermoeye_video1.mp4") == []
 

@@ -44,7 +44,7 @@ def main() -> None:
         played = []
         for place in args.places:
             rng = np.random.default_rng([args.seed, SETS.index(name), list(PLACES).index(place)])
-            for number, scene in enumerate(_trips(args.data, PLACES[place], name, args.trips, rng)):
+            for number, scene in enumerate(trips(args.data, PLACES[place], name, args.trips, rng)):
                 replay = Replay(f"{name} {place} {number} {scene.cast[0].name}", scene)
                 album = Album(replay.site.rules)
                 outcome = replay.run([album] if args.html else [])
@@ -56,7 +56,7 @@ def main() -> None:
         reports.write_html(args.html, sections)
 
 
-def _trips(data: Path, place: Place, name: str, count: int, rng: np.random.Generator) -> Iterator[Scene]:
+def trips(data: Path, place: Place, name: str, count: int, rng: np.random.Generator) -> Iterator[Scene]:
     least_px = _ANIMAL_PX if name == "animals" else _VEHICLE_PX
     stage = Scene(place.scenario(data, min_size_px=least_px, seconds=1))
     first = int(rng.integers(100))

@@ -27,10 +27,11 @@ class Stage:
         for name, value in fields.items():
             self.tracks[name] = value
 
-    def show(self, *boxes):
+    def show(self, *boxes, post=(0, 0)):
         self.motion.previous[:], self.motion.picture[:] = self.motion.picture, 0
         for left, top, right, bottom in boxes:
             self.motion.picture[top:bottom, left:right] = self._pattern[: bottom - top, : right - left]
+        self.motion.picture[:, slice(*post)] = 0
         compare(self.motion, self._memory, (0.0, 255.0), 0.04)
 
     def find(self):

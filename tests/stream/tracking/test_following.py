@@ -36,6 +36,16 @@ def test_a_track_follows_its_object_and_learns_its_velocity(stage, shift):
     assert (track["resting"] > 0.4) == (shift == (0, 0))
 
 
+def test_a_box_keeps_its_length_while_its_front_goes_behind_a_post(stage):
+    scene = stage(BOX)
+    for n in range(1, 21):
+        scene.show(BOX + np.tile((2 * n, 0), 2), post=(106, 140))
+        predict(scene.tracks, scene.motion, SECONDS)
+        scene.find()
+        correct(scene.tracks, scene.regions, scene.motion, scene.owners, SECONDS)
+    assert scene.box() == pytest.approx((80, 40, 120, 60), abs=3)
+
+
 def test_a_hidden_track_coasts(stage):
     scene = stage(BOX, id=1, age=10, vx=50)
     follow(scene, [[]] * 5)

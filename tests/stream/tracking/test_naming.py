@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy.special import expit, logsumexp, softmax
 
 from irwatch.stream.tracking.naming import UNKNOWN, Identity, Look, Names
+from irwatch.stream.tracking.votes import tally
 
 NAMES = Names(["car", "van", "walker"], ["vehicle", "vehicle", "person"], ["engine", "tyres"])
 CAR, WALKER, CLUTTER = (5, -5, -5), (-5, -5, 5), (-20, -30, -30)
@@ -12,7 +14,7 @@ def look(scores, **values):
 
 
 def after(*looks, course=(0, 0), identity=None, weight=1.0):
-    identity = identity or Identity(NAMES)
+    identity = identity or Identity(NAMES, np.zeros(2))
     for each in looks:
         identity.add(each, weight, course)
     return identity
@@ -35,6 +37,40 @@ def test_the_name_is_what_the_looks_support(scores, category, label):
     found = after(*map(look, scores)).describe(1, (0, 0, 9, 9), True)
     assert (found.category, found.label, found.pose, found.heat) == (category, label, None, None)
     assert 0 <= found.confidence <= 1
+
+
+def test_a_rare_category_loses_close_calls_and_wins_plain_ones():
+    def named(scores):
+        return after(*[look(scores)] * 9, identity=Identity(NAMES, np.array([2.5, 0]))).category
+
+    assert after(*[look((3, -5, 2))] * 9).category == "vehicle"
+    assert (named((3, -5, 2)), named(CAR)) == ("person", "vehicle")
+
+
+def test_a_type_stands_until_another_leads():
+    identity = after(look(CAR), *[look((5, 5, -5))] * 60)
+    assert identity.label == "car"
+    assert after(*[look((-5, 5, -5))] * 3, identity=identity).label == "van"
+
+
+def test_a_heat_that_can_no_longer_be_read_lapses():
+    assert after(look(CAR, heat=0.2), *[look(CAR)] * 10).heat is None
+
+
+def test_the_votes_against_numpy():
+    rng = np.random.default_rng(0)
+    scores, kinds, plain = rng.normal(0, 3, 5), np.array([0, 1, 1, 0, 1]), np.array([1.0, 0, 1, 0, 0])
+    rarities, categories, labels = rng.random(2), rng.normal(size=2), rng.normal(size=5)
+    shares = np.bincount(kinds, softmax(scores - 1.5 * plain - rarities[kinds]))
+    odds = logsumexp(scores)
+    by_category = 0.9 * categories + 0.5 * np.log(shares + 0.03)
+    by_label = 0.9 * labels + 0.5 * np.sqrt(expit(odds - 2)) * np.log(softmax(scores) + 0.01)
+    within = softmax(np.where(kinds == by_category.argmax(), 0.7 * by_label, -np.inf))
+    found = tally(scores, kinds, plain, rarities, 1.5, 0.9, 0.5, 0.7, categories, labels)
+    assert found[0] == pytest.approx(odds)
+    assert found[1] == pytest.approx((by_category.argmax(), softmax(0.7 * by_category).max()))
+    assert found[2] == pytest.approx((within.argmax(), within.max()))
+    assert [*categories, *labels] == pytest.approx([*by_category, *by_label])
 
 
 def test_confidence_grows_with_looks_that_agree():

@@ -14,8 +14,9 @@ def parked_on(scene, count=0):
 
 
 def wait(scene, parked, seconds, count=0):
+    trust = np.ones_like(scene.motion.still)
     for _ in range(round(10 * seconds)):
-        count = watch(parked[: int(parked["serial"][0] > 0)], scene.table, count, scene.motion, 0.1)
+        count = watch(parked[: int(parked["serial"][0] > 0)], scene.table, count, scene.motion, trust, 0.1)
     return count
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from irwatch.stream.tracking.perspective import SIZES, note_size, oversize
+from irwatch.stream.tracking.perspective import SIZES, note_rarities, note_size, oversize
 from irwatch.stream.tracking.table import TRACK
 
 
@@ -34,3 +34,10 @@ def test_little_is_said_where_little_is_known():
 def test_a_new_size_replaces_the_old_in_time():
     sizes = learnt([100] * 9000, [20] * 4500 + [40] * 4500)
     assert oversize(sizes, 0, 100.0, 1600.0) == pytest.approx(0, abs=0.05)
+
+
+def test_a_category_never_seen_is_rare_within_bounds():
+    rarities = np.ones((3, 2))
+    for count, row in zip((0, 2, 1000), rarities, strict=True):
+        note_rarities(learnt([100] * count, [20] * count), row)
+    np.testing.assert_allclose(rarities, [(0, 0), (0, np.log(3)), (0, 2.5)], atol=0.01)

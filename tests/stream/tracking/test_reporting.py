@@ -9,7 +9,7 @@ from irwatch.stream.tracking.perspective import SIZES
 from irwatch.stream.tracking.reporting import confirm, list_shown
 
 BOX, FAR, SHAPE = (20, 20, 60, 40), (110, 90, 150, 110), (120, 160)
-SEEN = {"age": 5, "matches": 50, "excursion": 50, "looks": 9, "kind": 0, "visible": 1}
+SEEN = {"age": 5, "matches": 50, "excursion": 50, "advance": 50, "looks": 9, "kind": 0, "visible": 1}
 
 
 def confirmed(tracks, parked=None, odds=5):
@@ -32,6 +32,8 @@ def confirmed(tracks, parked=None, odds=5):
         ({"looks": 0}, 5, False),
         ({"excursion": 0}, 5, False),
         ({"excursion": 0, "odds": 4}, 5, True),
+        ({"advance": 0}, 5, False),
+        ({"advance": 0, "hidden": 1}, 5, True),
         ({"unseen": 5}, 5, False),
     ],
 )
@@ -49,6 +51,22 @@ def test_a_new_track_inherits_from_a_like_one_that_vanished_there(stage, box, fi
     tracks, old = stage(BOX, **SEEN).tracks, stage(box, id=3, **SEEN | fields).tracks
     assert confirmed(tracks, old) == 11 - inherits
     assert (tracks["id"][0], old["id"][0]) == ((3, 0) if inherits else (10, 3))
+
+
+def test_a_soft_track_that_drifts_with_a_cloud_is_not_shown(stage):
+    for speed, shown in ((8, 0), (-8, 1)):
+        fields = {"softness": (0.8, 0.5), "area": (900, 400), "vx": (8, speed)}
+        tracks = stage(BOX, FAR, **SEEN | fields).tracks
+        confirmed(tracks)
+        assert tracks["shown"].tolist() == [0, shown]
+
+
+def test_among_many_new_regions_a_track_needs_more_frames(stage):
+    for newborn, shown in ((0, 1), (9, 0)):
+        tracks = stage(BOX, **SEEN | {"matches": 5}).tracks.repeat(1 + newborn)
+        tracks["age"][1:] = 0
+        confirmed(tracks)
+        assert tracks["shown"][0] == shown
 
 
 def test_an_id_is_inherited_once(stage):
