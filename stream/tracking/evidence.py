@@ -14,6 +14,7 @@ from .table import covered, cut_off, height, width
 
 # The recognizer's odds are squeezed into this range, since a user's model may be on another scale.
 _MOST_ODDS = 8.0
+_USUAL_PIXELS = 320 * 240
 
 _TWO_OBJECTS = {
     "constant": -1.59,
@@ -107,8 +108,10 @@ def worth_reporting(track: np.void, sizes: np.ndarray, shape: tuple[int, int]) -
     over = oversize(sizes, track["kind"], track["bottom"], area)
     cues[0] = 1
     cues[1] = track["odds"]
-    cues[2] = min(math.log(max(width(track), height(track)) / 32), 0.0)
-    cues[3] = min(math.log(track["area"] / 200), 0.0)
+    # What is a speck to a fine camera is worth reporting on a coarse one.
+    coarseness = max(_USUAL_PIXELS / (shape[0] * shape[1]), 1.0)
+    cues[2] = min(math.log(math.sqrt(coarseness) * max(width(track), height(track)) / 32), 0.0)
+    cues[3] = min(math.log(coarseness * track["area"] / 200), 0.0)
     cues[4] = min(math.log((track["advance"] + 1) / math.sqrt(area)), 1.0)
     cues[5] = min(math.log(track["whole_age"] + 0.1), 1.0)
     cues[6], cues[7] = cut_off(track, shape)

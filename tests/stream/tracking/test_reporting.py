@@ -55,7 +55,7 @@ def test_a_new_track_inherits_from_a_like_one_that_vanished_there(stage, box, fi
 
 def test_a_soft_track_that_drifts_with_a_cloud_is_not_shown(stage):
     for speed, shown in ((8, 0), (-8, 1)):
-        fields = {"softness": (0.8, 0.5), "area": (900, 400), "vx": (8, speed)}
+        fields = {"softness": (0.8, 0.5), "area": (900, 400), "vx": (8, speed), "misfit": 0.3}
         tracks = stage(BOX, FAR, **SEEN | fields).tracks
         confirmed(tracks)
         assert tracks["shown"].tolist() == [0, shown]
