@@ -6,9 +6,9 @@ import numpy as np
 
 from ..kernels import inner_kernel, kernel
 
-_ITERATIONS = 12
-# Keeps the shifted Laplacian positive definite in float32, yet well under the eigenvalues that matter.
-_SHIFT = 1e-3
+_ITERATIONS = 10
+# For a node that is joined to nothing.
+_LEAST_PIVOT = 1e-100
 
 
 @kernel
@@ -51,7 +51,7 @@ def bisect(weights: np.ndarray, least_share: float) -> tuple[np.ndarray, float]:
     Each side gets at least `least_share` of the total weight. The value is 2 when no such cut exists.
     """
     n = len(weights)
-    degrees = np.zeros(n, np.float32)
+    degrees = np.zeros(n)
     total = 0.0
     for i in range(n):
         for j in range(n):
@@ -59,44 +59,52 @@ def bisect(weights: np.ndarray, least_share: float) -> tuple[np.ndarray, float]:
         total += degrees[i]
     order = _ranking(_second_eigenvector(weights, degrees))
 
-    # Move the nodes across one by one, keeping the cut up to date.
-    side = np.zeros(n, np.uint8)
-    cut = first = 0.0
-    best, best_count = 2.0, 0
+    # cuts[k] parts the first k nodes from the rest. Weights are only added, so a tiny cut stays exact.
+    cuts = np.zeros(n)
+    for rank in range(n):
+        row, beyond = weights[order[rank]], 0.0
+        for count in range(n - 1, rank, -1):
+            beyond += row[order[count]]
+            cuts[count] += beyond
+    first, best, best_count = 0.0, 2.0, 0
     for count in range(1, n):
-        node = order[count - 1]
-        inward = np.float32(0)
-        for j in range(n):
-            inward += weights[node, j] * side[j]
-        cut += degrees[node] - weights[node, node] - 2 * inward
-        first += degrees[node]
-        side[node] = 1
-        if min(first, total - first) >= least_share * total:
-            value = max(cut, 0.0) * (1 / first + 1 / (total - first))
-            if value < best:
-                best, best_count = value, count
-    for count in range(best_count, n):
-        side[order[count]] = 0
+        first += degrees[order[count - 1]]
+        value = cuts[count] * (1 / first + 1 / (total - first))
+        if min(first, total - first) >= least_share * total and value < best:
+            best, best_count = value, count
+    side = np.zeros(n, np.uint8)
+    for count in range(best_count):
+        side[order[count]] = 1
     return side, best
 
 
 @inner_kernel
 def _second_eigenvector(weights: np.ndarray, degrees: np.ndarray) -> np.ndarray:
-    """Solves (D - W) y = lambda D y by inverse iteration, with the constant vector projected out."""
-    n = len(degrees)
-    lower = np.zeros((n, n), np.float32)
-    for i in range(n):
-        row = lower[i]
-        for j in range(i + 1):
-            other = lower[j]
-            rest = np.float32((1 + _SHIFT) * degrees[i] if i == j else 0) - weights[i, j]
-            for k in range(j):
-                rest -= row[k] * other[k]
-            row[j] = math.sqrt(max(rest, 1e-6 * degrees[i])) if i == j else rest / other[j]
+    """Solves (D - W) y = lambda D y by inverse iteration, with the constant vector projected out.
 
-    y = np.empty(n, np.float32)
+    Eliminating a node joins its neighbours, and each pivot is a sum of weights (Grassmann, Taksar and
+    Heyman, 1985). Nothing is subtracted, so a graph that is nearly in pieces is solved as well as any.
+    """
+    n = len(degrees)
+    upper, pivots, y = np.empty((n, n)), np.empty(n), np.empty(n)
     for i in range(n):
         y[i] = i / n + math.sin(1.7 * i * i)
+        for j in range(n):
+            upper[i, j] = weights[i, j]
+    for k in range(n):
+        row = upper[k, k + 1 :]
+        pivot = _LEAST_PIVOT
+        for j in range(len(row)):
+            pivot += row[j]
+        # The last node is held at 0, which takes away the freedom to add a constant.
+        pivots[k] = 1 / pivot if len(row) else 0.0
+        for i in range(len(row)):
+            if row[i] > 0:
+                share = row[i] * pivots[k]
+                source, target = row[i + 1 :], upper[k + 1 + i, k + 2 + i :]
+                for j in range(len(target)):
+                    target[j] += share * source[j]
+
     for _ in range(_ITERATIONS):
         mean = total = size = 0.0
         for i in range(n):
@@ -104,14 +112,16 @@ def _second_eigenvector(weights: np.ndarray, degrees: np.ndarray) -> np.ndarray:
             total += degrees[i]
             size = max(size, abs(y[i]))
         for i in range(n):
-            rest = np.float32(degrees[i] * (y[i] - mean / total) / (size + 1e-30))
-            for k in range(i):
-                rest -= lower[i, k] * y[k]
-            y[i] = rest / lower[i, i]
-        for i in range(n - 1, -1, -1):
-            y[i] = solved = y[i] / lower[i, i]
-            for k in range(i):
-                y[k] -= lower[i, k] * solved
+            y[i] = degrees[i] * (y[i] - mean / total) / (size + 1e-300)
+        for k in range(n):
+            row, rest, share = upper[k, k + 1 :], y[k + 1 :], y[k] * pivots[k]
+            for j in range(len(row)):
+                rest[j] += share * row[j]
+        for k in range(n - 1, -1, -1):
+            row, rest, value = upper[k, k + 1 :], y[k + 1 :], y[k]
+            for j in range(len(row)):
+                value += row[j] * rest[j]
+            y[k] = value * pivots[k]
     return y
 
 

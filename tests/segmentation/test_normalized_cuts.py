@@ -78,3 +78,12 @@ def test_each_side_gets_its_least_share():
 def test_a_graph_without_a_fair_cut_stays_whole(weights):
     side, value = bisect(np.array(weights, np.float32), 0.2)
     assert (side.any(), value) == (False, 2)
+
+
+def test_the_weakest_of_several_faint_links_is_cut():
+    weights = np.kron(np.eye(4), np.ones((5, 5))).astype(np.float32)
+    for node, link in ((4, 1e-7), (9, 1e-15), (14, 1e-11)):
+        weights[node, node + 1] = weights[node + 1, node] = link
+    side, value = bisect(weights, 0.0)
+    assert np.flatnonzero(np.diff(side)).tolist() == [9]
+    assert value == pytest.approx(1e-15 * 2 / 50, rel=1e-3, abs=0)
