@@ -92,6 +92,7 @@ class Pipeline:
     def warm_up(self) -> None:
         """Compile or load every kernel, so that the first real frames don't wait."""
         rehearsal = Pipeline(self.settings, model=self._model)
+        rehearsal._examiner = self._examiner  # It packs the model on first use.
         rng = np.random.default_rng(0)
         for dtype in (np.uint8, np.uint16):
             for n in range(12):

@@ -9,18 +9,24 @@ from ..frame import Frame
 from ..sources import Source
 
 # Covers the slow decoding of a keyframe, and a frame with much to recognize.
-_FRAMES_AHEAD = 8
+_FRAMES_AHEAD, _FEW_FRAMES = 12, 4
 _WAIT_SECONDS = 0.1
 
 
 def read_ahead(source: Source, stop: threading.Event) -> Generator[Frame, None, None]:
     """The source's frames, and after them its error if it has one. Ends on `stop`, even if reading blocks."""
-    ahead: queue.Queue[Frame | Exception | None] = queue.Queue(_FRAMES_AHEAD)
+    ahead: queue.SimpleQueue[Frame | Exception | None] = queue.SimpleQueue()
+    wanted, closed = threading.Event(), threading.Event()
 
     def read() -> None:
         try:
             for frame in source:
                 ahead.put(frame)
+                # Reading in bursts wakes this thread seldom, and each waking disturbs the other cameras.
+                if ahead.qsize() >= _FRAMES_AHEAD:
+                    wanted.clear()
+                    while ahead.qsize() > _FEW_FRAMES and not closed.is_set():
+                        wanted.wait(_WAIT_SECONDS)
             ahead.put(None)
         except Exception as error:
             ahead.put(error)
@@ -31,6 +37,8 @@ def read_ahead(source: Source, stop: threading.Event) -> Generator[Frame, None, 
         while not stop.is_set():
             with suppress(queue.Empty):
                 item = ahead.get(timeout=_WAIT_SECONDS)
+                if ahead.qsize() == _FEW_FRAMES:
+                    wanted.set()
                 if item is None:
                     return
                 if isinstance(item, Exception):
@@ -38,7 +46,6 @@ def read_ahead(source: Source, stop: threading.Event) -> Generator[Frame, None, 
                 yield item
     finally:
         source.close()
-        with suppress(queue.Empty):  # Makes room, in case the reader is waiting for it.
-            while True:
-                ahead.get_nowait()
+        closed.set()
+        wanted.set()
         reader.join(timeout=1)
