@@ -152,8 +152,9 @@ def test_a_service_outlives_a_message_and_requests_that_are_a_byte_too_large(sta
             with socket.get_monitor_socket(zmq.EVENT_DISCONNECTED) as hang_ups:
                 socket.send_multipart(parts)
                 eventually(lambda: hang_ups.poll(0) or socket.poll(0))
+                hung_up = bool(hang_ups.poll(0))
                 socket.disable_monitor()
-            return not socket.poll(0)
+            return hung_up
 
     def posted(size):
         connection = http.client.HTTPConnection(viewer, timeout=60)

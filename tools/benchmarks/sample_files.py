@@ -118,8 +118,9 @@ def write_video(
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, Fraction(fps), options=options)
         assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt, stream.thread_count = layout, 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = frames[0].shape[:2]
+        encoder.pix_fmt, encoder.thread_count = layout, 1
         for pixels in frames:
             frame = av.VideoFrame.from_ndarray(pixels, given)
             # By way of colour, so that grey is fitted into video's range of 16 to 235.

@@ -89,7 +89,7 @@ def test_a_recording_is_streamed(name, tmp_path):
 
 @pytest.mark.parametrize("name", fuzz_readers.FORMATS)
 def test_damaged_files_give_frames_or_a_clear_error(name, tmp_path):
-    assert set(islice(fuzz_readers.trials(name, tmp_path), 100)) - {"read"} == {"refused"}
+    assert set(islice(fuzz_readers.trials(name, tmp_path), 150)) - {"read"} == {"refused"}
 
 
 def test_flir_frames_with_moving_records_mixed_orders_and_the_magic_among_the_pixels(counts, tmp_path, read):
