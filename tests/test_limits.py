@@ -140,7 +140,7 @@ def test_objects_past_the_last_track_are_left_out(start):
     assert len(counts) == 40 and max(counts) <= 512
 
 
-def test_a_service_outlives_a_message_and_requests_that_are_a_byte_too_large(start, eventually):
+def test_a_service_outlives_a_message_and_requests_that_are_a_byte_too_large(start, stack, eventually):
     endpoint, hub = Endpoint.parse(free_endpoint()), Endpoint.parse(free_endpoint())
     source = f"imagezmq://127.0.0.1:{hub.port}"
     Path("a.toml").write_text(f'store = false\nviewer.port = 0\ncameras.gate.source = "{source}"')
@@ -148,13 +148,19 @@ def test_a_service_outlives_a_message_and_requests_that_are_a_byte_too_large(sta
     viewer = next(line for line in service.stderr if line.startswith("Viewer: ")).split("/")[2]
 
     def hangs_up(to, *parts):
-        with connect_client(zmq.REQ, to, None) as socket:
-            with socket.get_monitor_socket(zmq.EVENT_DISCONNECTED) as hang_ups:
-                socket.send_multipart(parts)
-                eventually(lambda: hang_ups.poll(0) or socket.poll(0))
-                hung_up = bool(hang_ups.poll(0))
-                socket.disable_monitor()
-            return hung_up
+        with (
+            connect_client(zmq.DEALER, to, None) as socket,
+            socket.get_monitor_socket(zmq.EVENT_DISCONNECTED) as hang_ups,
+        ):
+            socket.send_multipart([b"", *parts])
+            hung_up = hang_ups.poll(120_000)
+            socket.disable_monitor()
+        return hung_up
+
+    def sent(to, *parts):
+        socket = stack.enter_context(connect_client(zmq.REQ, to, None, rcvtimeo=120_000))
+        socket.send_multipart(parts)
+        return socket.recv()
 
     def posted(size):
         connection = http.client.HTTPConnection(viewer, timeout=60)
@@ -165,7 +171,9 @@ def test_a_service_outlives_a_message_and_requests_that_are_a_byte_too_large(sta
 
     assert [posted(size) for size in (1_000_001, 1_000_000)] == [413, 200]
     request = b'{"request": "cameras"}'
-    assert [hangs_up(endpoint.requests, request.ljust(size)) for size in (8193, 8192)] == [True, False]
+    assert hangs_up(endpoint.requests, request.ljust(8193))
+    assert b"gate" in sent(endpoint.requests, request.ljust(8192))
     header = b'{"dtype": "uint8", "shape": [4096, 4096, 4]}'
-    assert [hangs_up(hub, header, bytes(size)) for size in (2**26 + 1, 2**26)] == [True, False]
+    assert hangs_up(hub, header, bytes(2**26 + 1))
+    assert sent(hub, header, bytes(2**26)) == b"OK"
     eventually(lambda: Client(str(endpoint), timeout=60).cameras()[0].status.width == 4096)
