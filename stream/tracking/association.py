@@ -57,7 +57,7 @@ def correct(
         patience = (
             min(_LOST_SECONDS, track["age"] - track["unseen"]) if track["id"] else _UNSHOWN_LOST_SECONDS
         )
-        if track["unseen"] > patience or min(width(track), height(track)) < 2:
+        if track["unseen"] > patience or min(width(track), height(track)) < 2 or _scattered(track):
             track["serial"] = 0
 
 
@@ -92,6 +92,14 @@ def hold(tracks: np.ndarray, held: np.ndarray) -> None:
             for j in range(top, bottom):
                 for i in range(left, right):
                     held[j, i] = max(held[j, i], mark)
+
+
+@inner_kernel
+def _scattered(track: np.void) -> bool:
+    """Whether a large box is nearly empty and no object. What lies in it does better with new tracks."""
+    box_px = width(track) * height(track)
+    seen = track["unseen"] == 0 and track["rigid"] == 0 and track["whole_age"] > 0.1
+    return seen and box_px > 50**2 and track["area"] < 0.18 * box_px and track["odds"] < 1
 
 
 @inner_kernel

@@ -15,6 +15,8 @@ from .naming import Look, Names
 _PLAIN_BOX_ODDS, _LIVING_ODDS, _LIVING = 1.5, 4.5, ("two-wheeler", "person", "animal")
 # Width over height of a vehicle and a person, for when the recognizer is off.
 _USUAL_ASPECTS = np.array([1.9, 0.4])
+# Any group can have the aspect of a vehicle, so in choosing between one object and two it counts for less.
+_ASPECT_SAY = 0.3
 
 
 class View(NamedTuple):
@@ -52,7 +54,8 @@ class Examiner:
     def rank(self, view: View, boxes: np.ndarray) -> np.ndarray:
         """Quick log-odds that each box frames one whole object of each label. Further columns are spare."""
         if not self._on or not len(boxes):
-            return np.array([_by_aspect(box).scores for box in boxes.tolist()], np.float32).reshape(-1, 2)
+            scores = [_ASPECT_SAY * _by_aspect(box).scores for box in boxes.tolist()]
+            return np.array(scores, np.float32).reshape(-1, 2)
         return self._recognizer.rank_regions(
             view.frame.pixels, _to_source(boxes, view.step, view.shake), view.mask, mask_step=view.step
         )
