@@ -138,7 +138,14 @@ def _find_leaders(
         for space in range(len(terms)):
             if turn == 0 or leading[space] == (turn == 1):
                 scratch.hypothesis[space], saving = _project(
-                    spaces, effort.subsets, space, np.int64(0), last, seen, scratch, terms[space]
+                    spaces,
+                    effort.subsets,
+                    space,
+                    np.int64(0),
+                    last,
+                    seen,
+                    scratch,
+                    terms[space],  # type: ignore[arg-type]
                 )
                 scores[space] = weighted_score(spaces, space, tables.plain_weights, terms[space])
                 scores[space] += saving * tables.plain_weights[PLAIN_FIT]

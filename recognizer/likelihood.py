@@ -15,18 +15,17 @@ from .robust_sampling import OUTLIER_COST, Fit, Subsets, find_inliers, refit, ta
 
 # Terms of the plain projection:
 IS_OBJECT = 0  # 1, or 0 for clutter
-BACKGROUND = 1  # for objects, the window's log density as background
-PLAIN_FIT = 2  # out-of-space log density, less the background's
-PLAIN_DISTANCE = 3  # in-space log density, all poses taken as one Gaussian
-PLAIN_VOLUME = 4  # the price of the coefficients' freedom
-PLAIN_ASPECT = 5
+PLAIN_FIT = 1  # out-of-space log density, less the background's
+PLAIN_DISTANCE = 2  # in-space log density, all poses taken as one Gaussian
+PLAIN_VOLUME = 3  # the price of the coefficients' freedom
+PLAIN_ASPECT = 4
 # Terms of the full fit:
-FIT = 6  # as PLAIN_FIT, with each cell an inlier or an outlier
-DISTANCE = 7  # from the nearest line
-VOLUME = 8
-ASPECT = 9  # given the pose
-OUTLIERS = 10  # share of the cells
-PLAIN_TERMS, TERMS = 6, 11
+FIT = 5  # as PLAIN_FIT, with each cell an inlier or an outlier
+DISTANCE = 6  # from the nearest line
+VOLUME = 7
+ASPECT = 8  # given the pose
+OUTLIERS = 9  # share of the cells
+PLAIN_TERMS, TERMS = 5, 10
 
 
 @inner_kernel
@@ -52,7 +51,6 @@ def plain_terms(
         point[i] = coefficient
     constants = spaces.constants[space]
     out[IS_OBJECT] = spaces.column[space] >= 0
-    out[BACKGROUND] = background * out[IS_OBJECT]
     out[PLAIN_FIT] = constants[0] + heavy_tailed(error, count) - background
     out[PLAIN_DISTANCE] = heavy_tailed(distance, spaces.dimensions[space])
     out[PLAIN_VOLUME] = -constants[1] / 2

@@ -8,11 +8,12 @@ import numpy as np
 from ...segmentation.motion_difference import MotionDifference
 from .examiner import Examiner, View
 from .naming import Look
-from .sweep import sweep
+from .sweep import Thoroughness, sweep
 
 # With thousands of windows and no silhouette, lower log-odds come up by chance. A false object in a video
 # stays for ever, so it must be surer; and only the likeliest segments are searched, a little each frame.
-_PICTURE_ODDS, _VIDEO_ODDS, _VIDEO_SEGMENTS = 4.0, 5.5, 12
+_PICTURE = Thoroughness(segments=None, candidates=(300, 80, 40), least_odds=1.7)
+_VIDEO = Thoroughness(segments=12, candidates=(12, 8, 8), least_odds=3.5)
 _STEP_SECONDS = 0.25
 # What arrives later is seen moving, so the sweep is for the start, and for what was hidden then.
 _FIRST_SECONDS, _EVERY_SECONDS = 1.0, 300.0
@@ -29,13 +30,13 @@ class Sweeper:
 
     def search(self, view: View) -> list[Look]:
         """Sweep a single picture at once."""
-        return [look for looks in self._sweep(view, _PICTURE_ODDS, None) for look in looks or ()]
+        return [look for looks in self._sweep(view, _PICTURE) for look in looks or ()]
 
     def advance(self, view: View) -> list[Look]:
         """Do a video frame's share of the sweep. The finds come with its last step."""
         time = view.frame.time
         if time >= self._sweep_at:
-            self._steps = self._sweep(view, _VIDEO_ODDS, _VIDEO_SEGMENTS)
+            self._steps = self._sweep(view, _VIDEO)
             self._sweep_at = time + _EVERY_SECONDS
         if time < self._step_at:
             return []
@@ -43,17 +44,17 @@ class Sweeper:
         return next(self._steps, None) or []
 
     def rehearse(self, view: View) -> None:
-        """Take a sweep's first step, so that its kernels are compiled."""
-        next(self._sweep(view, _VIDEO_ODDS, _VIDEO_SEGMENTS))
+        """Sweep at once as a video would, so that the kernels and the close look are loaded."""
+        list(self._sweep(view, _VIDEO))
 
     def relevel(self, gain: float, offset: float) -> None:
         """Follow a change of the background's units."""
         self._picture = gain * self._picture + offset
 
-    def _sweep(self, view: View, least_odds: float, most_segments: int | None) -> Iterator[list[Look] | None]:
+    def _sweep(self, view: View, effort: Thoroughness) -> Iterator[list[Look] | None]:
         view = view._replace(frame=replace(view.frame, pixels=view.frame.pixels.copy()), mask=None)
         self._picture = self._difference.motion.picture.copy()
-        looks = yield from sweep(view, self._picture, self._examiner, least_odds, most_segments)
+        looks = yield from sweep(view, self._picture, self._examiner, effort)
         # The sweep has taken a while, and what moved meanwhile is gone.
         yield [look for look in looks if self._unchanged(look.box)]
 

@@ -1,94 +1,174 @@
-"""Finds objects that stand: normalized cuts of the whole picture say where to try windows."""
+"""Finds objects that stand: normalized cuts of the whole picture say where to try windows.
 
-import math
-from collections.abc import Generator, Iterator
-from itertools import islice
+The recognizer ranks the windows. The close look then moves the best of them onto their objects, and both
+judge the result, since they are fooled by different scenery. Taught classes have only the recognizer.
+"""
+
+from collections.abc import Generator, Iterable
+from itertools import chain, islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ...recognizer import Recognizer
+from ...recognizer.close_look import load_close_look
+from ...recognizer.deep_filters import Cutter
 from ...segmentation.scene_cuts import segment_boxes
 from .examiner import Examiner, View
+from .lattice import LEAST_WIDTH_PX, area, overlap, windows_around
 from .naming import Look
 
-_BATCH = 16
-# Windows lie on a lattice: widths in working pixels rise by a ratio, and each steps by a share of its size.
-_LEAST_WIDTH_PX, _WIDTH_RATIO, _STEPS = 16, 1.25, 5.5
-_ASPECTS = (0.4, 1.15, 1.6, 2.4)
-_LEAST_IOU = 0.33
-_NEARBY = np.mgrid[-2:3, -2:3].reshape(2, -1).T
+Result = TypeVar("Result")
+Steps = Generator[None, None, Result]
+"""Yields after each small piece of work, so that a live camera can spread it over many frames."""
+
+_RANKED_A_STEP, _JUDGED_A_STEP = 16, 4
+_SLOW_CUTS = 3  # the first, of the largest graphs, get a step each
+# Log odds. Walls and signs pass for plain boxes, and lamps and shrubs for living things.
+_DOUBTS = {"truck": 0.5, "bus": 0.5, "two-wheeler": 1.0, "person": 3.0, "animal": 3.0}
+_CLOSE_SHARE = 0.6
+_TAUGHT_ODDS = 2.3  # more than the others need, since nothing checks a taught class's best windows
+_ZOOMS = (0.92, 1.0, 1.08)
+_LEAST_SIDE_PX = 3
 
 
-def sweep(
-    view: View, picture: np.ndarray, examiner: Examiner, least_odds: float, most_segments: int | None
-) -> Generator[None, None, list[Look]]:
-    """Yields after each small piece of work, so that a live camera can spread it over many frames.
+class Thoroughness(NamedTuple):
+    """How much of a picture is tried, and how sure a find must be."""
 
-    `picture` is the view's working picture. Windows are tried around the likeliest `most_segments`.
-    Returns the objects found, the surest first.
-    """
-    segments = yield from _rank(
-        view, examiner, (box for box in segment_boxes(picture) if _plausible(box, picture.size))
-    )
-    windows = yield from _rank(view, examiner, _windows([box for _, box in segments[:most_segments]]))
-    found: list[tuple[np.ndarray, Look]] = []
-    for odds, box in windows:
-        if odds > least_odds and not any(
-            _overlap(box, other) > 0.4 * min(_area(box), _area(other)) for other, _ in found
-        ):
-            found.append((box, examiner.look(view, box[None])[0]._replace(box=tuple(box.tolist()))))
-            yield
-    return [look for _, look in found]
+    segments: int | None  # the likeliest, around which windows are tried
+    candidates: tuple[int, ...]  # windows that get the close look, in each round
+    least_odds: float
 
 
-def _rank(
-    view: View, examiner: Examiner, boxes: Iterator[np.ndarray]
-) -> Generator[None, None, list[tuple[float, np.ndarray]]]:
-    """Boxes with their odds, the best first."""
-    ranked: list[tuple[float, np.ndarray]] = []
-    while batch := list(islice(boxes, _BATCH)):
-        block = np.array(batch)
-        # There are far more small windows than large ones, and they show less.
-        odds = examiner.rank_standing(view, block) + np.log((block[:, 2:] - block[:, :2]).max(axis=1) / 20)
-        ranked += zip(odds.tolist(), batch, strict=True)
+class _Scored(NamedTuple):
+    boxes: np.ndarray  # (n, 4) left, top, right and bottom in working pixels
+    scores: np.ndarray  # (n, labels) log odds
+
+    @property
+    def odds(self) -> np.ndarray:
+        return np.logaddexp.reduce(self.scores, axis=1)
+
+    def rows(self, index: np.ndarray | list[int]) -> "_Scored":
+        return _Scored(self.boxes[index], self.scores[index])
+
+
+def sweep(view: View, picture: np.ndarray, examiner: Examiner, effort: Thoroughness) -> Steps[list[Look]]:
+    """The objects in a view whose working picture is `picture`."""
+    if examiner.recognizer is None:
+        return []
+    judges = _Judges(view, examiner.recognizer)
+    cuts, largest = segment_boxes(picture), []
+    for box in islice(cuts, _SLOW_CUTS):
+        largest.append(box)
         yield
-    return sorted(ranked, key=lambda each: -each[0])
+    segments = yield from judges.rank(box for box in chain(largest, cuts) if _plausible(box, picture.size))
+    likeliest = segments.boxes[np.argsort(-_by_size(segments).odds)[: effort.segments]]
+    windows = _by_size((yield from judges.rank(windows_around(likeliest))))
+    taught = windows.scores.argmax(axis=1) >= judges.known
+    checked = yield from judges.check(windows.rows(~taught), effort.candidates)
+    found = _Scored(
+        np.vstack([checked.boxes, windows.boxes[taught]]),
+        np.vstack([checked.scores, windows.scores[taught] - _TAUGHT_ODDS]),
+    )
+    found = found.rows(found.odds > effort.least_odds)
+    # A window or a cab can look surer than its vehicle, so among sure finds the larger wins.
+    merit = np.minimum(found.odds, effort.least_odds + 1) + 0.2 * found.odds + np.log(area(found.boxes))
+    looks = []
+    for box, scores in zip(*found.rows(_distinct(found.boxes, merit, None, 0.4, 0.6)), strict=True):
+        look = examiner.look(view, box[None])[0]._replace(box=tuple(box.tolist()))
+        own = look.scores.argmax() >= judges.known and look.scores.max() > 0
+        looks.append(look if own else look._replace(scores=scores + judges.doubts))
+        yield
+    return looks
+
+
+class _Judges:
+    """The recognizer and the close look, on one frame. Their scores are less the `doubts`."""
+
+    def __init__(self, view: View, recognizer: Recognizer) -> None:
+        self._pixels, self._step, self._shake = view.frame.pixels, view.step, np.tile(view.shake, 2)
+        self._limits = np.array(self._pixels.shape[::-1]) / view.step
+        self._recognizer, self._close, self._cutter = recognizer, load_close_look(), Cutter()
+        model, count = recognizer.model, len(self._close.labels)
+        on_default = model.options.appearance.filters and list(model.labels[:count]) == self._close.labels
+        self.known = count if on_default else 0
+        """How many of the labels, from the first, the close look knows."""
+        self.doubts = np.zeros(len(model.labels))
+        self.doubts[: self.known] = [_DOUBTS.get(label, 0) for label in model.labels[: self.known]]
+
+    def rank(self, boxes: Iterable[np.ndarray]) -> Steps[_Scored]:
+        boxes, parts = iter(boxes), [self._none()]
+        while batch := list(islice(boxes, _RANKED_A_STEP)):
+            block = np.array(batch)
+            scores = self._recognizer.rank_regions(self._pixels, self._to_source(block))[:, :-1]
+            parts.append(_Scored(block, scores - self.doubts))
+            yield
+        return _Scored(*map(np.vstack, zip(*parts, strict=True)))
+
+    def check(self, windows: _Scored, candidates: tuple[int, ...]) -> Steps[_Scored]:
+        """The best windows, moved onto their objects, with the mean opinion of both judges."""
+        for turn, count in enumerate(candidates):
+            best = windows.boxes[_distinct(windows.boxes, windows.odds, count, 0.7 if turn else 0.55)]
+            windows = yield from self._look_closely(best, final=turn == len(candidates) - 1)
+        middles, halves = (windows.boxes[:, 2:] + sign * windows.boxes[:, :2] for sign in (1, -1))
+        scores = _CLOSE_SHARE * windows.scores
+        for zoom in _ZOOMS:
+            ranked = yield from self.rank(np.hstack([middles - zoom * halves, middles + zoom * halves]) / 2)
+            scores += (1 - _CLOSE_SHARE) / len(_ZOOMS) * ranked.scores
+        return windows._replace(scores=scores)
+
+    def _look_closely(self, boxes: np.ndarray, *, final: bool) -> Steps[_Scored]:
+        found = _Scored(boxes.copy(), np.full((len(boxes), len(self.doubts)), -np.inf))
+        for start in range(0, len(boxes), _JUDGED_A_STEP):
+            batch = slice(start, start + _JUDGED_A_STEP)
+            source = self._to_source(boxes[batch])
+            scores, moved = self._close.judge(self._cutter, self._pixels, source, final=final)
+            found.scores[batch, : self.known] = scores - self.doubts[: self.known]
+            found.boxes[batch] = self._from_source(moved)
+            yield
+        return found
+
+    def _to_source(self, boxes: np.ndarray) -> np.ndarray:
+        """x, y, width and height in the frame's own pixels."""
+        source = self._step * (boxes + self._shake)
+        source[:, 2:] -= source[:, :2]
+        return source
+
+    def _from_source(self, boxes: np.ndarray) -> np.ndarray:
+        """The way back, for the part of each box that is in the frame."""
+        low = np.clip(boxes[:, :2] / self._step, 0, self._limits - _LEAST_SIDE_PX)
+        high = np.clip((boxes[:, :2] + boxes[:, 2:]) / self._step, low + _LEAST_SIDE_PX, self._limits)
+        return np.hstack([low, high]) - self._shake
+
+    def _none(self) -> _Scored:
+        return _Scored(np.empty((0, 4)), np.empty((0, len(self.doubts))))
 
 
 def _plausible(box: np.ndarray, picture_px: int) -> bool:
     width, height = box[2:] - box[:2]
     return (
-        0.7 * _LEAST_WIDTH_PX <= max(width, height) <= 6 * min(width, height)
+        0.7 * LEAST_WIDTH_PX <= max(width, height) <= 6 * min(width, height)
         and width * height < picture_px / 3
     )
 
 
-def _windows(segments: list[np.ndarray]) -> Iterator[np.ndarray]:
-    """The lattice's windows that overlap a segment, each once. A segment is often part of an object."""
-    tried = set()
-    for segment in segments:
-        area, middle = _area(segment), (segment[:2] + segment[2:]) / 2
-        for aspect in _ASPECTS:
-            # The lattice's sizes from 0.6 to 3.5 times the segment's area.
-            low, high = (
-                math.log(math.sqrt(share * area * max(aspect, 1 / aspect)) / _LEAST_WIDTH_PX, _WIDTH_RATIO)
-                for share in (0.6, 3.5)
-            )
-            for level in range(max(math.ceil(low), 0), math.ceil(high)):
-                size = _LEAST_WIDTH_PX * _WIDTH_RATIO**level * np.array([min(aspect, 1), min(1 / aspect, 1)])
-                spots = np.round(middle / size * _STEPS) + _NEARBY
-                boxes = np.hstack([(spots / _STEPS - 0.5) * size, (spots / _STEPS + 0.5) * size])
-                common = _overlap(boxes, segment)
-                near = common > _LEAST_IOU * (size.prod() + area - common)
-                for spot, box in zip(spots[near].tolist(), boxes[near], strict=True):
-                    if (key := (aspect, level, *spot)) not in tried:
-                        tried.add(key)
-                        yield box
+def _by_size(scored: _Scored) -> _Scored:
+    """There are far more small windows than large ones, and they show less."""
+    longer = (scored.boxes[:, 2:] - scored.boxes[:, :2]).max(axis=1, keepdims=True)
+    return scored._replace(scores=scored.scores + np.log(longer / 20))
 
 
-def _area(box: np.ndarray) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
-
-
-def _overlap(boxes: np.ndarray, box: np.ndarray) -> np.ndarray:
-    sides = np.minimum(boxes[..., 2:], box[2:]) - np.maximum(boxes[..., :2], box[:2])
-    return np.maximum(sides, 0).prod(axis=-1)
+def _distinct(
+    boxes: np.ndarray, merit: np.ndarray, count: int | None, most_iou: float, most_inside: float = 1.0
+) -> list[int]:
+    """The best boxes, without those that overlap a better one too much."""
+    left, kept = np.argsort(-merit)[: count and 16 * count], list[int]()
+    while len(left) and len(kept) != count:
+        best, left = left[0], left[1:]
+        kept.append(best)
+        common, own, others = overlap(boxes[left], boxes[best]), area(boxes[best]), area(boxes[left])
+        apart = (common <= most_iou * (own + others - common)) & (
+            common <= most_inside * np.minimum(own, others)
+        )
+        left = left[apart]
+    return kept

@@ -47,7 +47,9 @@ def features(model, toys):
 @pytest.fixture
 def fit(tables, features):
     fit = Fit.empty(576, 64, 12)
-    plain_terms(tables.spaces, 0, features, 0.0, 0.0, fit.values, fit.point, np.empty(11, np.float32))
+    plain_terms(
+        tables.spaces, 0, features, 0.0, 0.0, fit.values, fit.point, np.empty(likelihood.TERMS, np.float32)
+    )
     return fit
 
 
@@ -61,12 +63,12 @@ def posterior(space, features, keep):
 
 
 def test_plain_terms(model, tables, features):
-    terms, space = np.empty(11, np.float32), model.eigenspaces[0]
+    terms, space = np.empty(likelihood.TERMS, np.float32), model.eigenspaces[0]
     fit = Fit.empty(576, 64, 12)
     plain_terms(tables.spaces, 0, features, 5.0, 0.0, fit.values, fit.point, terms)
     residual, distance, volume = posterior(space, features, np.ones(64))
     fit = heavy_tailed(residual @ residual, 576) - np.log(space.noise).sum() - 5
-    np.testing.assert_allclose(terms[:5], [1, 5, fit, heavy_tailed(distance, 12), -volume / 2], rtol=1e-3)
+    np.testing.assert_allclose(terms[:4], [1, fit, heavy_tailed(distance, 12), -volume / 2], rtol=1e-3)
 
 
 @pytest.mark.parametrize("share", [0.0, 0.3, 1.0])

@@ -1,15 +1,17 @@
-"""Rebuild the default model from the simulator, in a few minutes on one core.
+"""Rebuild the default model and its close look from the simulator, in about 20 minutes on one core.
 
 Example:
-  python -m irwatch.tools.default_model --output trial.npz --seed 1
+  python -m irwatch.tools.default_model --output build --seed 1
 """
 
 import argparse
+import os
 from pathlib import Path
 
 from rich.progress import Progress
 
 from ...errors import InputError
+from ...recognizer import close_look
 from ...recognizer.model import DEFAULT_PATH
 from .build import STAGES, build
 
@@ -17,22 +19,28 @@ from .build import STAGES, build
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument(
-        "--output", type=Path, default=DEFAULT_PATH, help="by default, replace the installed one"
+        "--output",
+        type=Path,
+        default=DEFAULT_PATH.parent,
+        help="a folder; by default, replace the installed files",
     )
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    if args.output.is_dir() or not args.output.parent.is_dir():
-        parser.error(f"cannot write {args.output}: name a file in a folder that exists")
+    if not args.output.is_dir() or not os.access(args.output, os.W_OK):
+        parser.error(f"cannot write to {args.output}: name a folder that exists")
     if args.seed < 0:
         parser.error(f"the seed is {args.seed}: choose 0 or more")
     with Progress() as progress:
         task = progress.add_task("Building", total=STAGES)
-        model = build(seed=args.seed, advance=lambda: progress.advance(task))
+        model, close = build(seed=args.seed, advance=lambda: progress.advance(task))
+    paths = args.output / DEFAULT_PATH.name, args.output / close_look.DEFAULT_PATH.name
     try:
-        model.save(args.output, keep_views=False)
-    except InputError as error:
+        model.save(paths[0], keep_views=False)
+        close.save(paths[1])
+    except (InputError, OSError) as error:
         parser.exit(1, f"{error}\n")
-    print(f"Wrote {args.output} ({args.output.stat().st_size / 1e6:.1f} MB)")
+    for path in paths:
+        print(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB)")
 
 
 if __name__ == "__main__":

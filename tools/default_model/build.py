@@ -7,17 +7,20 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...recognizer import CLUTTER, Appearance, Model, Options
+from ...recognizer import CLUTTER, Appearance, Model, Options, Recognizer
 from ...recognizer import likelihood as term
 from ...recognizer.appearance import RAW
 from ...recognizer.background import fit_background
 from ...recognizer.calibration import Calibration
+from ...recognizer.close_look import CloseLook
+from ...recognizer.interpolation import to_angles
 from ...recognizer.manifold import Eigenspace, fit_eigenspace, lay_out
 from ...recognizer.portraits import portrait
 from ...recognizer.views import Samples, View
 from ..simulator.actor import HEAT_PARTS
 from ..simulator.catalogue import KINDS, make_actor
 from ..simulator.views import render_view
+from .close_learning import FilterLearner
 from .examples import (
     FOUR_WHEELED,
     LABELS,
@@ -29,14 +32,16 @@ from .examples import (
     with_mirror_images,
 )
 from .learning import DIMENSIONS, NOISE, Learner
+from .street_windows import set_exercises
 from .thermometers import learn_thermometer
 
-STAGES = 9
-_STEPS = 20_000
+STAGES = 20
+_STEPS = 36_000
 _ROUNDS = 6  # each ends with a search of new scenes for what is wrongly taken for an object
-_SCENES, _LOOKALIKES = 40, 4000  # in a round
+_SCENES, _LOOKALIKES = 50, 5000  # in a round
+_STREETS, _CLOSE_STEPS = 3200, 36_000
 _MOST_VIEWS = 8000  # for one eigenspace's poses and lines
-_HEAT_VIEWS = 1600  # for each label's thermometer
+_HEAT_VIEWS = 3200  # for each label's thermometer
 # Log odds. Seen end on, a rider is much like a walker, and walkers are the commoner.
 _RARITY = {"two-wheeler": 1.2}
 _SEARCH_GAIN = 0.7  # log odds that the best of several windows gains by chance
@@ -44,24 +49,38 @@ _SEARCH_GAIN = 0.7  # log odds that the best of several windows gains by chance
 _ROBUST_SHARE = 0.25
 
 
-def build(seed: int, advance: Callable[[], object]) -> Model:
+def build(seed: int, advance: Callable[[], object]) -> tuple[Model, CloseLook]:
     """`advance` is called after each of `STAGES`."""
     rng = np.random.default_rng(seed)
-    steps = _STEPS // (_ROUNDS + 2)
     with threadpool_limits(1):
-        table = tabulate(with_mirror_images(simulate(1.0, rng), rng))
-        learner = Learner(table.joined(tabulate(scenery_windows(_SCENES // 3, rng))), _STEPS, rng)
+        model = assemble(learn(rng, advance), _HEAT_VIEWS, rng)
         advance()
-        for _ in range(_ROUNDS):
-            learner.descend(steps)
-            learner.add_lookalikes(tabulate(scenery_windows(_SCENES, rng)), _LOOKALIKES)
-            advance()
-        learner.descend(2 * steps)
+        return model, learn_close_look(model, rng, advance)
+
+
+def learn(rng: np.random.Generator, advance: Callable[[], object]) -> Learner:
+    steps = _STEPS // (_ROUNDS + 2)
+    table = tabulate(with_mirror_images(simulate(1.0, rng), rng))
+    learner = Learner(table.joined(tabulate(scenery_windows(_SCENES // 3, rng))), _STEPS, rng)
+    advance()
+    for _ in range(_ROUNDS):
+        learner.descend(steps)
+        learner.add_lookalikes(tabulate(scenery_windows(_SCENES, rng)), _LOOKALIKES)
         advance()
-        learner.settle(len(learner.table.space))
-        model = assemble(learner, _HEAT_VIEWS, rng)
+    learner.descend(2 * steps)
+    learner.settle(len(learner.table.space))
+    advance()
+    return learner
+
+
+def learn_close_look(model: Model, rng: np.random.Generator, advance: Callable[[], object]) -> CloseLook:
+    """It starts from the scenery that `model` takes for objects."""
+    learner = FilterLearner(set_exercises(_STREETS, Recognizer(model), rng), _CLOSE_STEPS, rng)
+    advance()
+    for _ in range(10):
+        learner.descend(_CLOSE_STEPS // 10)
         advance()
-    return model
+    return learner.finish()
 
 
 def assemble(learner: Learner, heat_views: int, rng: np.random.Generator) -> Model:
@@ -130,6 +149,5 @@ def _eigenspace(learner: Learner, index: int, options: Options, rng: np.random.G
 def _portraits(space: Eigenspace, appearance: Appearance) -> np.ndarray:
     """The typical actor of the label, as seen from each node."""
     actor = make_actor(next(kind for kind, (label, _) in KINDS.items() if label == space.label))
-    x, y, z = space.directions.T.astype(float)
-    views = (render_view(actor, *pose) for pose in np.degrees([np.arctan2(y, x), np.arcsin(z)]).T.tolist())
+    views = (render_view(actor, *pose) for pose in to_angles(space.directions).tolist())
     return np.array([portrait(view.image, np.array(view.box, np.float32), appearance) for view in views])

@@ -13,8 +13,9 @@ from scipy.special import softmax
 
 from ...recognizer.eigenspace import Subspace, principal_components
 from ...recognizer.filters import CELLS, CHANNELS, IMAGE_CHANNELS
+from .adam import Adam
 from .batch_scores import Spaces, Terms
-from .examples import CATEGORY_OF, NONE, SPACE_LABELS, Table
+from .examples import CATEGORY_OF, LABELS, NONE, SPACE_LABELS, Table
 from .filter_bank import FilterBank
 
 DIMENSIONS = 12
@@ -22,8 +23,10 @@ NOISE = 0.2  # added to each feature's residual variance, as a share of its chan
 
 _BATCH = 64  # without a silhouette, and as many again with one
 _REFIT_STEPS = 200
-_RATE, _WARM_UP_STEPS, _DECAY = 4e-3, 200, 0.05
+_RATE = 4e-3
 _RESEMBLANCE = 0.12  # a badly framed object is taught as this probable, which keeps it above mere clutter
+_CAR = LABELS.index("car")
+_USUAL_SPACES = np.isin(SPACE_LABELS, [_CAR, LABELS.index("suv")])
 _FEATURES = IMAGE_CHANNELS * CELLS, CHANNELS * CELLS
 
 
@@ -50,8 +53,8 @@ class Learner:
             [0, 0],
         )
         self.decision = Decision(*(np.array(values, np.float32) for values in start))
-        self._rng, self._total_steps, self._steps = rng, total_steps, 0
-        self._moments = [np.zeros((2, *array.shape), np.float32) for array in (*self.bank, *self.decision)]
+        self._rng = rng
+        self._adam = Adam([*self.bank, *self.decision], len(self.bank) + 1, _RATE, total_steps)
         self._recent: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_REFIT_STEPS)
         aspects = [table.aspect[table.space == space] for space in range(len(counts))]
         self.aspects = np.array([(own.mean(), own.std()) for own in aspects]).T
@@ -60,8 +63,8 @@ class Learner:
 
     def descend(self, steps: int) -> None:
         for batch in self._draw(steps * _BATCH).reshape(2, steps, _BATCH).swapaxes(0, 1):
-            self._update(self._gradients(batch))
-            if self._steps % _REFIT_STEPS == 0:
+            self._adam.step(self._gradients(batch))
+            if self._adam.steps % _REFIT_STEPS == 0:
                 self._refit(*map(np.concatenate, zip(*self._recent, strict=True)))
 
     def settle(self, count: int) -> None:
@@ -172,18 +175,9 @@ class Learner:
         # Were it an object, it should be of the right category: a group of people is no vehicle.
         mistaken = among(SPACE_LABELS != NONE) - among(CATEGORY_OF[resembles] == categories)
         slope += 0.4 * masked * (resembles != NONE) * mistaken
+        # Nor should a piece of a car, or a smudge, be surely a bus: what can't be told is of the usual types.
+        likely = np.where(CATEGORY_OF[resembles] == CATEGORY_OF[_CAR], resembles, _CAR) == SPACE_LABELS
+        typed = among(categories == CATEGORY_OF[_CAR]) - (among(likely) + among(_USUAL_SPACES)) / 2
+        slope += 0.15 * masked * (label == NONE) * typed
         slope[np.abs(slope) < 1e-6] = 0  # denormal numbers would slow every product that follows
         return 2 * slope
-
-    def _update(self, gradients: list[np.ndarray]) -> None:
-        """Adam with decoupled weight decay (Loshchilov and Hutter, 2019)."""
-        self._steps += 1
-        rate = _RATE * min(self._steps / _WARM_UP_STEPS, 1 - self._steps / self._total_steps)
-        for array, (mean, square), gradient in zip(
-            (*self.bank, *self.decision), self._moments, gradients, strict=True
-        ):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            array -= rate * mean / (np.sqrt(square / (1 - 0.99**self._steps)) + 1e-8)
-        for array in (*self.bank, self.decision.shifts):
-            array *= 1 - rate * _DECAY

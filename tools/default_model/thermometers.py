@@ -5,7 +5,7 @@ import numpy as np
 from ...recognizer import Appearance
 from ...recognizer.cropping import Surroundings, Window, look
 from ...recognizer.interpolation import to_directions
-from ...recognizer.thermometer import SIDE, Thermometer, fit_thermometer, make_thumbnail
+from ...recognizer.thermometer import SIDE, UNREADABLE, Thermometer, fit_thermometer, make_thumbnail
 from ..simulator.catalogue import make_actor
 from ..simulator.sensor import blur
 from ..simulator.training_views import jittered, random_heat, random_pose, set_stage
@@ -29,6 +29,9 @@ def learn_thermometer(kind: str, count: int, appearance: Appearance, rng: np.ran
         make_thumbnail(window.patches[0], thumbnails[index])
     mirrored = thumbnails.reshape(-1, SIDE, SIDE)[:, :, ::-1].reshape(count, -1)
     directions = to_directions(np.vstack([poses, poses * (-1, 1)]))
-    return fit_thermometer(
+    fitted = fit_thermometer(
         np.vstack([thumbnails, mirrored]), np.ones(2 * count), directions, np.tile(heats, (2, 1)), rng
     )
+    # Automatic gain bends the levels, and a reading by contrast alone is then no better than a guess.
+    fitted.errors[0], fitted.weights[0] = UNREADABLE, 0
+    return fitted

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,7 @@ class Actor:
     joints: Sequence[Joint]
     stride_m: float
 
-    @property
+    @cached_property
     def size(self) -> tuple[float, float, float]:
         """Length, width and height when standing."""
         length, width, height = np.ptp(self.vertices, axis=0).tolist()

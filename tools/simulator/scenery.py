@@ -46,7 +46,9 @@ def scenery(number: int) -> Scenery:
 def place(rng: np.random.Generator) -> Scenery:
     picture = np.vstack([_sky(rng), _ground(rng)])
     skyline = [_building] * rng.integers(0, 9) + [_tree] * rng.integers(2, 9)
-    street = [_pole] * rng.integers(0, 9) + [_fence] * rng.integers(0, 2) + [_bush] * rng.integers(0, 7)
+    skyline += [_palm] * rng.integers(0, 4) + [_jumble] * rng.integers(0, 4)
+    street = [_pole] * rng.integers(0, 9) + [_lamp] * rng.integers(0, 5)
+    street += [_fence] * rng.integers(0, 2) + [_bush] * rng.integers(0, 7)
     for layer in (skyline, street + [_oddment] * rng.integers(5, 60) + [_kerb] * rng.integers(0, 14)):
         for index in rng.permutation(len(layer)):
             layer[index](picture, rng)
@@ -80,6 +82,8 @@ def _line(picture: np.ndarray, start: tuple, end: tuple, kelvin: float, width: f
 def _sky(rng: np.random.Generator) -> np.ndarray:
     clouds = cv2.resize(_mottle((HORIZON, WIDTH // 3), rng), (WIDTH, HORIZON))
     fall = np.linspace(1, 0.4, HORIZON, dtype=np.float32)[:, None]
+    if rng.random() < 0.4:  # small clouds with hard edges
+        clouds = 2 * np.clip(3 * (clouds - np.float32(rng.uniform(0, 1))), 0, 1) + np.float32(0.3) * clouds
     return np.float32(-rng.uniform(4, 20)) * fall + np.float32(rng.uniform(0, 2.5)) * np.maximum(clouds, 0)
 
 
@@ -154,6 +158,33 @@ def _branch(
         _branch(picture, end, angle + rng.normal(0, 0.55), length * rng.uniform(0.5, 0.75), kelvin, rng)
 
 
+def _palm(picture: np.ndarray, rng: np.random.Generator) -> None:
+    foot = np.array([rng.uniform(0, WIDTH), HORIZON + rng.uniform(0, 60)])
+    top, reach = np.add(foot, (rng.normal(0, 10), -rng.uniform(20, 280))), rng.uniform(12, 50)
+    kelvin = rng.normal(0, 2.5)
+    _line(picture, tuple(foot), tuple(top), kelvin + 2, reach / 5)
+    for way in rng.normal(0, 0.4 * reach, (40, 2)):
+        tip, own = top + 1.6 * way + (0, 0.3 * abs(way[0])), kelvin + rng.normal(0, 1)
+        _line(picture, tuple(top), tuple(top + way), own, 3)
+        _line(picture, tuple(top + way), tuple(tip), own, 2)
+
+
+def _jumble(picture: np.ndarray, rng: np.random.Generator) -> None:
+    """Shop fronts, porches, stacked goods: blocks, bars and arches of all sizes, the small on the large."""
+    middle, reach = (rng.uniform(0, WIDTH), HORIZON - rng.uniform(-20, 120)), rng.uniform(20, 70, 2)
+    level, contrast, slant = rng.normal(0, 3), rng.uniform(1, 4), rng.choice([0, rng.normal(0, 0.25)])
+    for size in np.sort(np.exp(rng.uniform(0.7, 3.6, rng.integers(15, 90))))[::-1]:
+        centre, half = rng.normal(middle, reach * (1.4, 0.6)), size * np.exp(rng.normal(-0.2, 0.6, 2))
+        kelvin = rng.normal(level, contrast)
+        if rng.random() < 0.25:
+            axes, sweep = half.astype(int).tolist(), int(rng.choice([180, 360]))
+            thickness = int(rng.choice([-1, -1, 2, 4]))
+            cv2.ellipse(picture, centre.astype(int).tolist(), axes, 180, 0, sweep, (kelvin,), thickness)
+        else:
+            corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * half
+            _fill(picture, centre + corners @ [[1, slant], [0, 1]], kelvin)
+
+
 def _bush(picture: np.ndarray, rng: np.random.Generator) -> None:
     height, width = int(rng.integers(14, 70)), int(rng.integers(20, 160))
     x, y = rng.integers(WIDTH - width), HORIZON + rng.integers(0, 90) - height
@@ -178,6 +209,17 @@ def _pole(picture: np.ndarray, rng: np.random.Generator) -> None:
         reach, drop = rng.uniform(-400, 400), rng.normal(0, 40)
         for wire in range(rng.integers(1, 4)):
             _line(picture, (x, top + 9 * wire), (x + reach, top + 9 * wire + drop), kelvin, rng.uniform(1, 4))
+
+
+def _lamp(picture: np.ndarray, rng: np.random.Generator) -> None:
+    """A lantern, urn or clipped shrub on a stem: upright, evenly shaped and often warm, as a person is."""
+    x, y, height = rng.uniform(0, WIDTH), HORIZON + rng.uniform(-220, 40), rng.uniform(15, 70)
+    kelvin, count = rng.normal(6, 5), rng.integers(4, 9)
+    _line(picture, (x, y), (x, HORIZON + rng.uniform(20, 90)), rng.normal(1, 2), height / rng.uniform(5, 12))
+    down = np.sort(rng.random(count))
+    half = height * rng.uniform(0.15, 0.5) * (0.15 + np.sin(3 * down)) * rng.uniform(0.5, 1, count)
+    side = np.column_stack([half, height * (down - 1)])
+    _fill(picture, np.vstack([side, side[::-1] * (-1, 1)]) + np.array([x, y]), kelvin)
 
 
 def _fence(picture: np.ndarray, rng: np.random.Generator) -> None:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from .actor import HEAT_PARTS, Actor, overall_heat
+from .materials import Material
 from .radiometry import Environment
 from .renderer import Sprite, render
 from .scenery import PLACES, scenery
@@ -18,6 +19,8 @@ from .views import Box, View, frame_actor, full_coverage
 
 SIZES_PX = (12.0, 100.0)
 _MARGIN = 0.4
+_LONG_M = 1.9
+_BODY = Material._fields.index("body_k")
 
 
 @dataclass
@@ -38,14 +41,7 @@ class Stage:
         self, sprite: Sprite, environment: Environment, rng: np.random.Generator, *, subject: bool
     ) -> None:
         """Paint an actor in front of all that is there."""
-        per_kelvin = environment.radiance_per_kelvin
-        kelvin = (sprite.radiance - environment.ground_radiance) / per_kelvin
-        # Real surfaces have more on them than the shapes do: trim, folds, dirt, mirrored houses and trees.
-        kelvin += np.float32(rng.exponential(0.7)) * noise_piece(kelvin.shape, rng)
-        glow = sprite.glow / per_kelvin
-        if rng.random() < 0.35:
-            glow += _footprint(sprite) * np.float32(rng.uniform(-8 * environment.sun, 4))
-        replace(sprite, radiance=kelvin, glow=glow).paste(self.picture)
+        in_kelvin(sprite, environment, 0.35, rng).paste(self.picture)
         cover = full_coverage(sprite, self.picture.shape)
         self.coverage += (subject - self.coverage) * cover
         self.others += ((not subject) - self.others) * cover
@@ -74,7 +70,11 @@ def training_views(
         crowd = neighbours or [actor]
         company = [crowd[i] for i in rng.integers(len(crowd), size=rng.choice([0, 0, 0, 0, 1, 1, 2]))]
         stage, _ = set_stage(actor, azimuth, elevation, heat, company, rng)
-        _obstruct(stage, rng)
+        # People side by side leave gaps too, so only what is long is taught to be seen across a wide one.
+        if actor.size[0] > _LONG_M and rng.random() < 0.2:
+            _put_up_posts(stage, rng)
+        else:
+            _obstruct(stage, rng)
         if rng.random() < 0.08:
             _set_off(stage, rng)
         image, mask, kelvin_per_level = photograph(stage, rng)
@@ -111,6 +111,33 @@ def random_background(
     piece = scenery(int(rng.integers(PLACES))).cut(shape, foot_row, elevation, rng)
     ground = piece[min(int(foot_row), shape[0] - 1)].mean()
     return (piece - ground * np.float32(0.8)) * np.float32(math.exp(rng.uniform(-1.5, 0.7)))
+
+
+def restyled(actor: Actor, rng: np.random.Generator) -> Actor:
+    """Real makes differ more than the designs do: in their curves, and in how warm each material looks."""
+    if actor.joints:
+        return actor
+    vertices, size = actor.vertices.copy(), np.array(actor.size)
+    x, y, z = (vertices / size).T
+    vertices[:, 2] *= 1 + rng.normal(0, 0.04) - rng.uniform(0, 0.4) * z * y**2 + rng.normal(0, 0.08) * x * z
+    vertices[:, 1] *= 1 + rng.normal(0, 0.04) - rng.uniform(0, 0.12) * z**2 - rng.uniform(0, 0.4) * x**2
+    surface = actor.surface.copy()
+    material = np.unique(surface[:, 0], return_inverse=True)[1]
+    surface[:, _BODY] += rng.normal(0, rng.uniform(0, 3.5), material.max() + 1)[material]
+    # Roof, bonnet and glass mirror the sky.
+    surface[:, 0] **= math.exp(rng.normal(0.1, 0.5))
+    return replace(actor, vertices=vertices, surface=surface)
+
+
+def in_kelvin(sprite: Sprite, weather: Environment, footprints: float, rng: np.random.Generator) -> Sprite:
+    """In kelvin above the road. `footprints` is the chance that it has shaded or warmed the ground."""
+    kelvin = (sprite.radiance - weather.ground_radiance) / weather.radiance_per_kelvin
+    # Real surfaces have more on them than the shapes do: folds, dirt, mirrored houses and trees.
+    kelvin += np.float32(rng.exponential(0.6)) * noise_piece(kelvin.shape, rng)
+    glow = sprite.glow / weather.radiance_per_kelvin
+    if rng.random() < footprints:
+        glow += _footprint(sprite) * np.float32(rng.uniform(-8 * weather.sun, 5))
+    return replace(sprite, radiance=kelvin, glow=glow)
 
 
 def set_stage(
@@ -156,15 +183,8 @@ def photograph(stage: Stage, rng: np.random.Generator) -> tuple[np.ndarray, np.n
     pair = np.dstack([stage.picture, stage.empty])
     if rng.random() < 0.5:
         pair = _tilted(pair, rng.normal(0, 3))
-    pair = blur(pair, 0.4 + rng.triangular(0, 0.2, 1.1))
-    if rng.random() < 0.2:
-        pair = cv2.blur(pair, (3, 1))
     enhanced = rng.random() < 0.6
-    if enhanced:
-        # Cameras raise local contrast, which puts halos round edges, and squeeze the extremes.
-        pair += np.float32(rng.uniform(0, 2.2)) * (pair - blur(pair, rng.uniform(1, 3)))
-        knee = np.float32(rng.uniform(3, 14))
-        pair = knee * np.tanh((pair - np.float32(rng.uniform(0, 1)) * pair[..., 0].mean()) / knee)
+    pair = through_camera(pair, rng, enhanced=enhanced)
     noise = math.exp(rng.uniform(-3, -0.9))
     picture = add_noise(pair[..., 0], noise, rng, stripes=0.3 * noise * rng.random())
     difference = np.abs(cv2.medianBlur(picture - pair[..., 1], 3))
@@ -179,6 +199,18 @@ def photograph(stage: Stage, rng: np.random.Generator) -> tuple[np.ndarray, np.n
         mask = mask[::2, ::2].repeat(2, axis=0).repeat(2, axis=1)[: len(mask), : mask.shape[1]]
     gain = rng.uniform(4, 14)
     return 128 + gain * picture, mask, math.nan if enhanced else 1 / gain
+
+
+def through_camera(kelvin: np.ndarray, rng: np.random.Generator, *, enhanced: bool) -> np.ndarray:
+    """Blur a picture. An `enhanced` one also gets more local contrast, with halos, and squeezed extremes."""
+    kelvin = blur(kelvin, 0.4 + rng.triangular(0, 0.2, 1.1))
+    if rng.random() < 0.2:
+        kelvin = cv2.blur(kelvin, (3, 1))
+    if not enhanced:
+        return kelvin
+    kelvin += np.float32(rng.uniform(0, 2.2)) * (kelvin - blur(kelvin, rng.uniform(1, 3)))
+    knee = np.float32(rng.uniform(3, 14))
+    return knee * np.tanh((kelvin - np.float32(rng.uniform(0, 1)) * kelvin.mean()) / knee)
 
 
 def noise_piece(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
@@ -248,6 +280,15 @@ def _obstruct(stage: Stage, rng: np.random.Generator) -> None:
     ][rng.integers(4)]
     own = rng.normal(-1, 3) + rng.uniform(0, 1) * ragged
     stage.hide(np.clip(inside + 0.5, 0, 1), own if rng.random() < 0.6 else stage.empty.copy())
+
+
+def _put_up_posts(stage: Stage, rng: np.random.Generator) -> None:
+    """Posts or trunks that hide up to two fifths of the actor's width."""
+    x, _, width, _ = stage.box
+    period, share = width * rng.choice([1.3, 1, 1, 0.5, 0.33]), rng.uniform(0.15, 0.4)
+    across = (np.arange(stage.picture.shape[1]) - x - rng.uniform(0, period)) % period
+    cover = (across < share * min(period, width)).astype(np.float32)
+    stage.hide(cover, rng.normal(-1, 3) if rng.random() < 0.4 else stage.empty.copy())
 
 
 def jittered(box: Box, rng: np.random.Generator, amount: float = 1.0) -> Box:

@@ -6,12 +6,16 @@ import pytest
 from scipy.special import logsumexp
 
 from irwatch.recognizer import Model, Recognizer
+from irwatch.recognizer.close_look import deep_features
+from irwatch.recognizer.deep_filters import INPUTS, SIZE, respond
 from irwatch.recognizer.eigenspace import Subspace
 from irwatch.tools.default_model.batch_scores import Spaces
 from irwatch.tools.default_model.build import assemble
+from irwatch.tools.default_model.close_learning import FilterLearner, backward
 from irwatch.tools.default_model.examples import NONE, SPACE_LABELS, scenery_windows, simulate, tabulate
 from irwatch.tools.default_model.filter_bank import FilterBank
 from irwatch.tools.default_model.learning import Learner
+from irwatch.tools.default_model.street_windows import cut_windows, set_exercises
 
 
 def slope(loss, array, direction, step):
@@ -81,7 +85,8 @@ def test_learning_lowers_the_error(small_build):
 def test_the_saved_model_scores_as_the_learner_did(small_build, masked):
     examples, learner, _, model = small_build
     some, recognizer = examples[::40], Recognizer(model)
-    scores = learner.scores(tabulate(some), masked=masked)
+    # An example's first row is as ranking sees it; a second is bridged.
+    scores = np.array([learner.scores(tabulate([each]), masked=masked)[0] for each in some])
     by_label = np.column_stack(
         [logsumexp(scores[:, label == SPACE_LABELS], axis=1) for label in range(NONE + 1)]
     )
@@ -91,8 +96,41 @@ def test_the_saved_model_scores_as_the_learner_did(small_build, masked):
     assert np.abs(found - (by_label - by_label[:, -1:])).mean() < 0.5
 
 
+def test_the_deep_filters_gradients_match_finite_differences():
+    rng = np.random.default_rng(0)
+    weights = [own.astype(float) for own in FilterLearner([], 1, rng).weights]
+    inputs, aspects = rng.normal(size=(2, SIZE, SIZE, INPUTS)), rng.normal(size=2)
+    layers = respond(weights, inputs, aspects)
+    pull = rng.normal(size=layers[-1][1].shape)
+    for index, gradient in enumerate(backward(weights, layers, aspects, pull)):
+
+        def loss(array, index=index):
+            return (
+                respond([*weights[:index], array, *weights[index + 1 :]], inputs, aspects)[-1][1] * pull
+            ).sum()
+
+        direction = rng.normal(size=gradient.shape)
+        assert (gradient * direction).sum() == pytest.approx(
+            slope(loss, weights[index], direction, 1e-8), rel=1e-3
+        )
+
+
+def test_a_small_close_look_tells_objects_from_clutter(monkeypatch):
+    monkeypatch.setattr("irwatch.tools.default_model.close_learning._STREETS_AT_ONCE", 12)
+    rng = np.random.default_rng(0)
+    exercises = set_exercises(40, Recognizer(), rng)
+    learner = FilterLearner(exercises[:32], 150, rng)
+    learner.descend(150)
+    close, unseen = learner.finish(), cut_windows(exercises, np.arange(32, 40), rng)
+    scores = close.universe.scores(
+        close.universe.project(deep_features(close.weights, unseen.patches, unseen.aspects))
+    )
+    odds = logsumexp(scores[:, :NONE], axis=1) - logsumexp(scores[:, NONE:], axis=1)
+    assert np.mean(odds[unseen.framing == 1, None] > odds[unseen.framing == 0]) > 0.65
+
+
 def test_an_output_that_cannot_be_written_is_refused_before_the_work(tmp_path):
-    command = [sys.executable, "-m", "irwatch.tools.default_model", "--output", tmp_path / "no" / "m.npz"]
+    command = [sys.executable, "-m", "irwatch.tools.default_model", "--output", tmp_path / "no"]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert result.returncode == 2
     assert "a folder that exists" in result.stderr

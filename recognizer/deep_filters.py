@@ -1,0 +1,75 @@
+"""Features from several layers of learnt filters over a window's pixels, for the close look.
+
+They cost about ten times as much as those of filters.py. Each layer is one matrix product for a whole batch,
+so NumPy is quick enough and nothing needs compiling.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .appearance import RAW, Appearance
+from .cropping import Surroundings, Window, resample
+
+SIZE = 48  # pixels along a side of the window
+# Of each layer: the side of a filter, the step between its places, and how many filters there are.
+LAYERS = (4, 2, 16), (3, 2, 40), (3, 1, 56), (3, 2, 80), (4, 1, 160), (1, 1, 48)
+INPUTS = 2  # channels of the first layer
+SHAPE_LAYER = 4  # is also told the box's aspect
+
+_PIXELS = Appearance(SIZE, grid=2, margin=0.18, scaling=RAW, orientations=0)
+_SMOOTH = np.exp(-0.5 * (np.subtract.outer(np.arange(SIZE), np.arange(SIZE)) / 2.5) ** 2).astype(np.float32)
+_SMOOTH[_SMOOTH < 1e-4] = 0
+_SMOOTH /= _SMOOTH.sum(axis=1, keepdims=True)
+
+
+class Cutter:
+    """Resamples windows to squares. It holds working memory."""
+
+    def __init__(self) -> None:
+        self._around, self._window = Surroundings.empty(_PIXELS, 1), Window.empty(_PIXELS)
+
+    def patches(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """(n, SIZE, SIZE) float32 for boxes of x, y, width and height."""
+        around, patches = self._around, np.empty((len(boxes), SIZE, SIZE), np.float32)
+        for patch, box in zip(patches, np.array(boxes, np.float32), strict=True):
+            around.cut(_PIXELS, image, box[None], None, 1, 0.0)
+            resample(_PIXELS, around.planes[0], around.layout[0], box, self._window)
+            patch[:] = self._window.patches[0]
+        return patches
+
+
+def normalised(patches: np.ndarray) -> np.ndarray:
+    """(n, SIZE, SIZE, INPUTS): levels and local contrast, blind to gain, level and polarity."""
+    levels = patches - patches.mean(axis=(1, 2), keepdims=True)
+    # As in filters.py, the lower middle is made the brighter.
+    warmth = levels[:, 22:42, 12:36].sum(axis=(1, 2), keepdims=True)
+    levels /= np.copysign(np.sqrt((levels**2).mean(axis=(1, 2), keepdims=True)) + 1e-3, warmth)
+    detail = levels - _SMOOTH @ levels @ _SMOOTH.T
+    strength = _SMOOTH @ np.abs(detail) @ _SMOOTH.T
+    detail /= strength + 0.5 * strength.mean(axis=(1, 2), keepdims=True) + 1e-3
+    return np.stack([0.6 * levels, detail], axis=-1)
+
+
+def respond(
+    weights: Sequence[np.ndarray], inputs: np.ndarray, aspects: np.ndarray
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """What each layer read, a row for each place, and its responses (n, side, side, filters).
+
+    A layer's weights have a row for each input, then one for the log aspect and one for the threshold.
+    All but the last layer are rectified, and its responses are the features.
+    """
+    layers = []
+    for index, ((side, step, count), own) in enumerate(zip(LAYERS, weights, strict=True)):
+        places = sliding_window_view(inputs, (side, side), (1, 2))[:, ::step, ::step]
+        blocks = places.transpose(0, 1, 2, 4, 5, 3).reshape(-1, len(own) - 2)
+        inputs = (blocks @ own[:-2]).reshape(len(places), -1)
+        inputs += np.tile(own[-1], inputs.shape[1] // count)
+        if index == SHAPE_LAYER:
+            inputs += np.outer(aspects, own[-2])
+        if index < len(LAYERS) - 1:
+            np.maximum(inputs, 0, out=inputs)
+        inputs = inputs.reshape(*places.shape[:3], count)
+        layers.append((blocks, inputs))
+    return layers
