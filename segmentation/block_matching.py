@@ -12,7 +12,8 @@ def best_shift(
     """The shift within `reach` pixels of `guess` that best lays `samples` on the picture.
 
     samples: (n, 3) float32 of x, y and level. Each sample costs |picture - level| / cap, at most 1, so that
-    covered samples have no say. Returns dx and dy to a fraction of a pixel, and the mean cost there.
+    covered samples have no say, and half that outside the picture.
+    Returns dx and dy to a fraction of a pixel, and the mean cost there.
     """
     height, width = picture.shape
     reach = int(reach)
@@ -20,19 +21,16 @@ def best_shift(
     start_x, start_y = round(guess[0]) - reach, round(guess[1]) - reach
     costs = np.zeros((side, side), np.float32)
     limit = np.float32(cap)
-    used = 0
-    for n in range(len(samples)):
-        left, top = round(samples[n, 0]) + start_x, round(samples[n, 1]) + start_y
-        if left < 0 or top < 0 or left + side > width or top + side > height:
-            continue
-        used += 1
-        level = samples[n, 2]
-        for j in range(side):
-            row, total = picture[top + j, left:], costs[j]
-            for i in range(side):
-                total[i] += min(abs(row[i] - level), limit)
+    outside, used = limit / np.float32(2), len(samples)
     if used < 4:
         return guess[0], guess[1], 1.0
+    for n in range(len(samples)):
+        left, top = round(samples[n, 0]) + start_x, round(samples[n, 1]) + start_y
+        level, first, end = samples[n, 2], max(-left, 0), min(width - left, side)
+        for j in range(max(-top, 0), min(height - top, side) if first < end else 0):
+            row, total = picture[top + j, left + first :], costs[j, first:end]
+            for i in range(len(total)):
+                total[i] += min(abs(row[i] - level), limit) - outside
 
     # A slight pull towards the guess settles ties on featureless objects.
     best, best_i, best_j = np.inf, reach, reach
@@ -44,7 +42,7 @@ def best_shift(
                 best, best_i, best_j = cost, i, j
     dx = start_x + best_i + _fraction(costs[best_j], best_i)
     dy = start_y + best_j + _fraction(costs[:, best_i], best_j)
-    return dx, dy, costs[best_j, best_i] / (cap * used)
+    return dx, dy, (costs[best_j, best_i] / used + outside) / cap
 
 
 @inner_kernel

@@ -11,9 +11,11 @@ from .table import move
 
 # In working pixels a second: the speed that a new track may have, and by how much a known one may be off.
 _NEW_SPEED, _SPEED_ERROR = 240, 45
-_MAX_REACH_PX = 24
+_MAX_REACH_PX = 28
 # A match this poor still steers the track; one this good counts as proof that it moves.
 _USABLE, _SURE = 0.6, 0.4
+# After a match this poor, its speed is sought afresh.
+_LOST = 0.5
 _VELOCITY_SECONDS, _MISFIT_SECONDS = 0.15, 1.0
 
 
@@ -22,7 +24,8 @@ def predict(tracks: np.ndarray, motion: Motion, seconds: float) -> None:
     """Shift each box by block matching, or by its velocity where its pixels cannot be found."""
     for track in tracks:
         dx, dy = track["vx"] * seconds, track["vy"] * seconds
-        reach = math.ceil((_NEW_SPEED if track["age"] == 0 else _SPEED_ERROR) * seconds)
+        lost = track["mismatch"] >= _LOST and track["unseen"] == 0 and track["area"] > 100
+        reach = math.ceil((_NEW_SPEED if track["age"] == 0 or lost else _SPEED_ERROR) * seconds)
         cap = max(3, 0.6 * track["strength"]) * motion.contrast
         found_x, found_y, track["mismatch"] = best_shift(
             motion.picture,
@@ -35,7 +38,7 @@ def predict(tracks: np.ndarray, motion: Motion, seconds: float) -> None:
         track["misfit"] += rate * (track["mismatch"] - track["misfit"])
         if track["mismatch"] < _USABLE and track["unseen"] == 0:
             dx, dy = found_x, found_y
-            rate = seconds / (seconds + min(track["age"], _VELOCITY_SECONDS))
+            rate = seconds / (seconds + min(track["age"], _VELOCITY_SECONDS) * (track["matches"] > 0))
             track["vx"] += rate * (dx / seconds - track["vx"])
             track["vy"] += rate * (dy / seconds - track["vy"])
             if track["mismatch"] < _SURE:

@@ -41,8 +41,13 @@ def test_a_featureless_object_keeps_its_guess():
 
 
 @pytest.mark.parametrize("guess", [(200.0, 0.0), (0.0, -200.0), (-1e12, 1e12)])
-def test_samples_out_of_view_match_nothing(ground, guess):
-    assert best_shift(ground, samples_of(ground), guess, 4, 5.0) == (*guess, 1)
+def test_samples_out_of_view_have_no_say(ground, guess):
+    assert best_shift(ground, samples_of(ground), guess, 4, 5.0) == (*guess, 0.5)
+
+
+def test_what_has_just_come_in_from_a_side_is_found_far_away(ground):
+    found = best_shift(np.roll(ground, 20, axis=1), samples_of(ground, (0, 30, 16, 60)), (0.0, 0.0), 24, 10.0)
+    assert found == pytest.approx((20, 0, 0), abs=0.3)
 
 
 def test_each_tile_gives_its_steepest_pixel_across_and_down_by_turns(ground):
