@@ -11,8 +11,6 @@ from ..frame import Frame
 from ..settings import Settings
 from .naming import Look, Names
 
-# Without motion, walls and signs pass for plain boxes, and posts and shrubs for living things.
-_PLAIN_BOX_ODDS, _LIVING_ODDS, _LIVING = 1.5, 4.5, ("two-wheeler", "person", "animal")
 # Width over height of a vehicle and a person, for when the recognizer is off.
 _USUAL_ASPECTS = np.array([1.9, 0.4])
 # Any group can have the aspect of a vehicle, so in choosing between one object and two it counts for less.
@@ -47,9 +45,6 @@ class Examiner:
             if self._on
             else Names([None, None], ["vehicle", "person"], [])
         )
-        self._scenery = _PLAIN_BOX_ODDS * self.names.plain + [
-            _LIVING_ODDS * (label in _LIVING) for label in self.names.labels
-        ]
 
     def rank(self, view: View, boxes: np.ndarray) -> np.ndarray:
         """Quick log-odds that each box frames one whole object of each label. Further columns are spare."""
@@ -59,15 +54,6 @@ class Examiner:
         return self._recognizer.rank_regions(
             view.frame.pixels, _to_source(boxes, view.step, view.shake), view.mask, mask_step=view.step
         )
-
-    def rank_standing(self, view: View, boxes: np.ndarray) -> np.ndarray:
-        """Quick log-odds for boxes that nothing but their looks speaks for."""
-        if not self._on:
-            return np.zeros(len(boxes), np.float32)
-        scores = self._recognizer.rank_regions(view.frame.pixels, _to_source(boxes, view.step, view.shake))[
-            :, :-1
-        ]
-        return np.logaddexp.reduce(scores - self._scenery, axis=1)
 
     def look(self, view: View, boxes: np.ndarray, hints: np.ndarray | None = None) -> list[Look]:
         """The full answer for each box. `hints` are the labels last believed, or -1."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import kernel
+from ...kernels import inner_kernel, kernel
 from .table import height, width
 
 SIZES = np.dtype([(name, "f8") for name in ("weight", "row", "row_squared", "size", "row_size")])
@@ -53,3 +53,15 @@ def note_rarities(sizes: np.ndarray, rarities: np.ndarray) -> None:
         most = max(most, sums["weight"])
     for kind in range(len(sizes)):
         rarities[kind] = min(math.log((most + 0.5) / (sizes[kind]["weight"] + 0.5)), _MOST_RARITY)
+
+
+@inner_kernel
+def on_ground(sizes: np.ndarray, row: float) -> bool:
+    """Whether objects have been seen to stand about this high in the picture, or higher."""
+    for sums in sizes:
+        if sums["weight"] > 0.3:
+            mean_row = sums["row"] / sums["weight"]
+            spread = sums["row_squared"] / sums["weight"] - mean_row**2 + _ROW_SPREAD_PX**2
+            if row > mean_row - 2 * math.sqrt(spread):
+                return True
+    return False

@@ -14,9 +14,6 @@ _PROOF_SECONDS, _PROOF_PX, _PROOF_MATCHES = 0.15, 4.0, 3
 # In rain, chance makes longer chains: each new region in this area asks for one more frame.
 _PX_A_NEWBORN = 15_000
 _PLAIN_ODDS, _FAIR_ODDS = 2.5, 1.0
-# Clouds and steam do move as one piece, but have no outline.
-# One with some outline is still a cloud if it glides slowly, or drifts with another cloud.
-_CLOUD_SOFTNESS, _DRIFTING_SOFTNESS = 0.6, 0.3
 # What cannot be named has to last longer before it is shown.
 _UNNAMED_SECONDS = 0.6
 _COAST_SECONDS = 0.1
@@ -52,7 +49,7 @@ def confirm(
             track["shown"] = odds > (_KEEP_ODDS if track["id"] else 0) or _unmistakable(track)
             if not track["id"] and (_suspect(track) or entering(track, shape) or _echoes(track, tracks)):
                 track["shown"] = 0
-            if odds > 1 and track["look_wait"] == 0 and track["crowded"] < 0.2:
+            if odds > 1 and track["look_wait"] == 0 and track["crowded"] < 0.2 and track["softness"] < 0.5:
                 note_size(sizes, track)
         if track["shown"] and not track["id"]:
             track["id"] = _inherit(track, tracks) or _inherit(track, parked) or next_id
@@ -101,19 +98,12 @@ def _suspect(track: np.void) -> bool:
     if track["looks"] < 3 and max(width(track), height(track)) < 20:
         return True
     ghost = track["edges"] < 0 and track["excursion"] < math.sqrt(width(track) * height(track))
-    return ghost or _cloudy(track) or (track["doubtful"] and track["age"] < _UNNAMED_SECONDS)
-
-
-@inner_kernel
-def _cloudy(track: np.void) -> bool:
-    pace = math.hypot(track["vx"], track["vy"]) / width(track)
-    gliding = track["misfit"] + 0.2 * pace < 0.18 and width(track) > height(track)
-    return track["softness"] > (_DRIFTING_SOFTNESS if gliding else _CLOUD_SOFTNESS)
+    return ghost or track["cloudy"] > 0.5 or (track["doubtful"] and track["age"] < _UNNAMED_SECONDS)
 
 
 @inner_kernel
 def _echoes(track: np.void, tracks: np.ndarray) -> bool:
-    """Whether a track may be a shown one's reflection in the road, the spot that it has left, or a cloud."""
+    """Whether a track may be a shown one's reflection in the road, or the spot that it has just left."""
     for other in tracks:
         across, down = gaps(track, other)
         below = (
@@ -123,11 +113,6 @@ def _echoes(track: np.void, tracks: np.ndarray) -> bool:
         faint |= max(across, down) < 0 and track["strength"] < 0.3 * other["strength"]
         left_behind = other["rigid"] > 0 and max(across, down) < 0
         if other["shown"] and other["id"] and (faint or left_behind):
-            return True
-        apart = math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"])
-        cloud = _cloudy(other) and other["area"] > track["area"] and not other["id"]
-        drifting = other["proven"] and apart < 2 + 0.3 * math.hypot(other["vx"], other["vy"])
-        if cloud and drifting and track["softness"] > _DRIFTING_SOFTNESS:
             return True
     return False
 

@@ -12,6 +12,7 @@ from ...segmentation.background import Motion
 from ...segmentation.regions import REGION, find_regions
 from .association import begin, correct, hold
 from .attention import LOOK, choose_looks
+from .clouds import WIND, note_clouds
 from .parking import park, watch
 from .perspective import SIZES, note_rarities
 from .prediction import predict
@@ -36,6 +37,7 @@ class Work(NamedTuple):
     """For the recognizer: three for each proposal, and later one for each look."""
     sizes: np.ndarray
     rarities: np.ndarray
+    wind: np.ndarray
     kinds: np.ndarray
     """Each label's category."""
 
@@ -50,6 +52,7 @@ class Work(NamedTuple):
             np.zeros((3 * _MAX_PROPOSALS, 4)),
             np.zeros(categories, SIZES),
             np.zeros(categories),
+            np.zeros(1, WIND),
             kinds,
         )
 
@@ -96,6 +99,7 @@ def associate(
     count = regroup(table, count, proposals, odds, work.sizes, weights, seconds, serial + count - known)
     standing = park(table[:known], parked, standing, motion, work.owners)
     count = compact(table[: watch(parked[:standing], table, count, motion, trust, seconds)])
+    note_clouds(table[:count], work.wind[0], work.sizes, seconds)
     looks = choose_looks(table[:count], work.looks[:looks], work.boxes, motion.picture.shape)
     return count, compact(parked[:standing]), looks
 

@@ -46,6 +46,7 @@ TRACK = np.dtype(
         ("stir", "f8"),
         ("edges", "f8"),  # Until it is first shown: negative for a ghost,
         ("softness", "f8"),  # and near 1 for a cloud.
+        ("cloudy", "f8"),  # 1 while it looks like one, and fading afterwards.
         ("ends", "f8", 2),  # Its left and right,
         ("end_speeds", "f8", 2),
         ("hidden", "i8"),  # and a bit for each that something stands in front of.

@@ -289,6 +289,36 @@ def test_a_walker_is_found_beside_what_is_burnt_in(draw):
     expect([replace(shot, sightings=seen) for shot, seen in zip(shots, moved, strict=True)], "person")
 
 
+# Other cameras
+
+
+def test_a_camera_out_of_focus_misses_nothing():
+    expect(
+        spoil(film(WALKER, VAN), lambda pixels, _: cv2.GaussianBlur(pixels, (0, 0), 2)), "person", "vehicle"
+    )
+
+
+def test_a_quick_car_on_a_slow_camera_is_found_as_it_comes_in():
+    car = Role(kind="car", variant=7106, path=((-50, 150), (370, 150)), speed_kmh=30, start_seconds=1)
+    shots, pipeline = film(car, seconds=5)[::2], Pipeline()
+    found = [(shot, pipeline.process(shot.frame).objects) for shot in shots]
+    inside = [objects for shot, objects in found if shot.sightings and shot.sightings[0].inside > 0.99]
+    assert len(inside) >= 6
+    assert {tuple((one.track, one.category) for one in objects) for objects in inside[2:]} == {
+        ((1, "vehicle"),)
+    }
+
+
+def test_8_bits_padded_to_16_give_the_same_detections():
+    frames = [shot.frame for shot in film(WALKER, VAN, sensor=AUTOMATIC_GAIN)]
+    plain, padded = (
+        [[(one.track, one.box) for one in message.objects] for message in map(Pipeline().process, each)]
+        for each in (frames, variations.sixteen_bits(frames))
+    )
+    assert any(plain)
+    assert plain == padded
+
+
 # Defects of the detector
 
 DEFECTS = pytest.mark.parametrize(
@@ -359,10 +389,10 @@ def test_leaves_in_the_wind_give_no_tracks(weather):
     expect(film(seconds=20, trees=TREES, weather=weather))
 
 
-@pytest.mark.parametrize("px_per_second", [2, 8])
-def test_clouds_give_no_tracks(px_per_second):
+@pytest.mark.parametrize(("px_per_second", "seed"), [(2, 2), (8, 2), (5, 31), (12, 32), (20, 33)])
+def test_clouds_give_no_tracks(px_per_second, seed):
     """Separate clouds, 12 K warmer than the clear sky, drift over the upper third of the picture."""
-    sky_px, rng = 80, np.random.default_rng(2)
+    sky_px, rng = 80, np.random.default_rng(seed)
     puffs = smooth_noise((3 * sky_px, 2 * WIDTH), 60, rng) + 0.25 * smooth_noise(
         (3 * sky_px, 2 * WIDTH), 15, rng
     )
@@ -481,9 +511,7 @@ def test_a_bus_that_fills_half_the_picture_is_no_tampering():
 
 @pytest.mark.parametrize("variation", VARIATIONS)
 @pytest.mark.parametrize("clip", ["junction", "path"])
-def test_an_altered_clip_scores_as_the_plain_one_does(request, real_data, clip, variation):
-    if (clip, variation) == ("path", "ironbow"):
-        request.applymarker(pytest.mark.xfail(reason="it loses 0.07"))
+def test_an_altered_clip_scores_as_the_plain_one_does(real_data, clip, variation):
     change = score_varied(real_data, clip, variation).named_f1 - score_plain(real_data, clip).named_f1
     assert change >= -0.08 if variation == "10-fps" else abs(change) <= 0.05, f"it moved by {change:+.3f}"
 

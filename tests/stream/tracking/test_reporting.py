@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from irwatch.stream.tracking.attention import LOOK, choose_looks
+from irwatch.stream.tracking.clouds import WIND, note_clouds
 from irwatch.stream.tracking.evidence import CUES, FITTED
 from irwatch.stream.tracking.perspective import SIZES
 from irwatch.stream.tracking.reporting import confirm, list_shown
@@ -16,7 +17,9 @@ def confirmed(tracks, parked=None, odds=5):
     """The next id, when it was 10 and the cues add up to `odds`."""
     weights = np.zeros_like(FITTED.worth_reporting)
     weights[CUES[1].index("constant")] = odds
-    return confirm(tracks, tracks[:0] if parked is None else parked, np.zeros(2, SIZES), weights, 10, SHAPE)
+    wind, parked = np.zeros(1, WIND)[0], tracks[:0] if parked is None else parked
+    note_clouds(tracks, wind, np.zeros(2, SIZES), 0.04)
+    return confirm(tracks, parked, np.zeros(2, SIZES), weights, 10, SHAPE)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +59,7 @@ def test_a_new_track_inherits_from_a_like_one_that_vanished_there(stage, box, fi
 def test_a_soft_track_that_drifts_with_a_cloud_is_not_shown(stage):
     for speed, shown in ((8, 0), (-8, 1)):
         fields = {"softness": (0.8, 0.5), "area": (900, 400), "vx": (8, speed), "misfit": 0.3}
-        tracks = stage(BOX, FAR, **SEEN | fields).tracks
+        tracks = stage(BOX, (110, 24, 150, 44), **SEEN | fields).tracks
         confirmed(tracks)
         assert tracks["shown"].tolist() == [0, shown]
 
