@@ -7,3 +7,7 @@ class InputError(ValueError):
     The message is one line that names the input, the cause and what to do. The command line prints it
     without a traceback.
     """
+
+    def __str__(self) -> str:
+        """A piece of the input that it quotes may hold line breaks."""
+        return " ".join(super().__str__().splitlines())

@@ -66,6 +66,7 @@ def test_a_missing_variable_matters_only_to_those_who_need_it(load, monkeypatch)
         (CAMERA + "sorce = 1", "line 5: cameras.gate.sorce: unknown key"),
         (CAMERA + 'fps = "fast"', r"line 5: cameras.gate.fps: Expected `float"),
         (CAMERA + "fps = 0", "cameras.gate: fps is 0"),
+        (CAMERA + '"a\\nb" = 1', "unknown .*`a b`"),
         (CAMERA + "options = {}", "unknown key"),
         (CAMERA + 'hours = "10pm-6am"', "22:00-06:00"),
         (CAMERA + "min_confidence = 80", "min_confidence.*<= 1"),

@@ -112,8 +112,7 @@ def _try(read: Callable[[Path], object], path: Path) -> str:
         with warnings.catch_warnings(action="error", category=RuntimeWarning):
             warnings.filterwarnings("ignore", module="PIL")  # As the product does.
             read(path)
-    except InputError as error:
-        assert "\n" not in str(error), error
+    except InputError:
         outcome = "refused"
     assert time.process_time() - began < _SLOW_SECONDS, "too slow"
     return outcome
