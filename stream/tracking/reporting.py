@@ -16,7 +16,7 @@ _PX_A_NEWBORN = 15_000
 _PLAIN_ODDS, _FAIR_ODDS = 2.5, 1.0
 # What cannot be named has to last longer before it is shown.
 _UNNAMED_SECONDS = 0.6
-_COAST_SECONDS = 0.1
+_COAST_SECONDS, _PIECE_SECONDS = 0.1, 0.3
 # A track that has been reported stays so until its log-odds fall this low.
 _KEEP_ODDS = -0.7
 _MOVING_SECONDS = 1.0
@@ -47,7 +47,8 @@ def confirm(
             worth_reporting(track, sizes, shape)
             odds = weigh(track["cues"], weights)
             track["shown"] = odds > (_KEEP_ODDS if track["id"] else 0) or _unmistakable(track)
-            if not track["id"] and (_suspect(track) or entering(track, shape) or _echoes(track, tracks)):
+            doubtful = not track["id"] and (_suspect(track) or entering(track, shape))
+            if track["shown"] and (doubtful or _echoes(track, tracks)):
                 track["shown"] = 0
             if odds > 1 and track["look_wait"] == 0 and track["crowded"] < 0.2 and track["softness"] < 0.5:
                 note_size(sizes, track)
@@ -103,16 +104,22 @@ def _suspect(track: np.void) -> bool:
 
 @inner_kernel
 def _echoes(track: np.void, tracks: np.ndarray) -> bool:
-    """Whether a track may be a shown one's reflection in the road, or the spot that it has just left."""
+    """Whether a track may be a shown one's reflection in the road, a piece of it, or the spot it has left."""
     for other in tracks:
+        if not other["shown"] or not other["id"]:
+            continue
         across, down = gaps(track, other)
         below = (
             track["top"] > centre(other)[1] and down < 0.3 * height(other) and -across > 0.6 * width(track)
         )
-        faint = below and track["strength"] < 0.5 * other["strength"]
-        faint |= max(across, down) < 0 and track["strength"] < 0.3 * other["strength"]
-        left_behind = other["rigid"] > 0 and max(across, down) < 0
-        if other["shown"] and other["id"] and (faint or left_behind):
+        touching = max(across, down) < 0
+        faint = track["strength"] < (0.5 if below else 0.3 * touching) * other["strength"]
+        apart = math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"])
+        along = apart < 5 + 0.3 * math.hypot(other["vx"], other["vy"])
+        # A wrong split is soon undone, and must not raise an alarm meanwhile.
+        unsettled = track["one"] > 0 or (track["whole_age"] < _PIECE_SECONDS and track["odds"] < _PLAIN_ODDS)
+        piece = along and unsettled and max(across, down) < 3 and other["area"] > track["area"]
+        if (faint and along) or (not track["id"] and (faint or piece or (touching and other["rigid"] > 0))):
             return True
     return False
 
