@@ -90,7 +90,8 @@ def regroup(
             if first["partner"] != second["serial"]:
                 first["partner"], first["one"] = second["serial"], 0.0
             first["one"] = max(_KEEP * first["one"] - two, -2.0)
-            if first["one"] > (_JOIN_AT if first["proven"] and second["proven"] else _JOIN_YOUNG_AT):
+            needed = _JOIN_AT if first["proven"] and second["proven"] else _JOIN_YOUNG_AT
+            if first["one"] > needed and not _passes_behind(first, second):
                 _join(first, second)
         else:
             first["two"][turn] = max(_KEEP * first["two"][turn] + two, -1.0)
@@ -140,6 +141,13 @@ def _neighbour(tracks: np.ndarray, n: int) -> int:
         if distance < nearest:
             best, nearest = m, distance
     return best
+
+
+@inner_kernel
+def _passes_behind(piece: np.void, track: np.void) -> bool:
+    """Whether the piece has long been an object of another category, such as a walker beyond a van."""
+    known = piece["id"] and track["id"] and min(piece["whole_age"], piece["odds"]) > 1
+    return known and track["odds"] > 0 and piece["kind"] != track["kind"]
 
 
 @inner_kernel

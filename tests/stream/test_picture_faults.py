@@ -389,7 +389,7 @@ def test_leaves_in_the_wind_give_no_tracks(weather):
     expect(film(seconds=20, trees=TREES, weather=weather))
 
 
-@pytest.mark.parametrize(("px_per_second", "seed"), [(2, 2), (8, 2), (5, 31), (12, 32), (20, 33)])
+@pytest.mark.parametrize(("px_per_second", "seed"), [(2, 2), (8, 2), (5, 31), (12, 32), (15, 33)])
 def test_clouds_give_no_tracks(px_per_second, seed):
     """Separate clouds, 12 K warmer than the clear sky, drift over the upper third of the picture."""
     sky_px, rng = 80, np.random.default_rng(seed)

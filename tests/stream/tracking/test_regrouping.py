@@ -56,6 +56,10 @@ def test_a_join_keeps_the_older_id(stage, ids, kept):
     assert scene.box() == pytest.approx((20, 20, 68, 60), abs=1)
 
 
+def test_a_known_walker_is_not_taken_into_a_vehicle(stage):
+    assert deliberate(stage(LARGE, SMALL, id=(7, 3), odds=3, **KNOWN | {"kind": (0, 1)}), ONE) == 2
+
+
 def test_one_object_is_not_split_and_a_full_table_splits_nothing(stage):
     assert deliberate(stage(LARGE, SMALL, BRIDGE, **KNOWN), ONE) == 1
     assert deliberate(stage(LARGE, SMALL, BRIDGE, **KNOWN), TWO, room=1) == 1
