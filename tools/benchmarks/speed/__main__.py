@@ -12,6 +12,8 @@ rows:
   process     irwatch run on H.264 beside PyAV with the stack
   scaling     ten times the pixels, objects or classes
   upheaval    frames in which everything changes
+  breakdown   each stage's share of the time
+  bandwidth   the background update beside copying memory
 
 Start-up and the first compilation are timed by irwatch.tools.benchmarks.service.start_up.
 
@@ -34,6 +36,7 @@ from ....errors import InputError
 from ..footage import CLIPS
 from ..peer_process import Peers
 from . import cut_rows, frame_rows
+from .breakdown import bandwidth, breakdown
 from .plot import write_plot
 from .region_row import region_time
 from .timing import keep_to_one_core
@@ -64,6 +67,8 @@ def main() -> None:
             "process": lambda: whole_process(args.repeats, args.minutes),
             "scaling": lambda: frame_rows.scaling(args.repeats, args.seconds),
             "upheaval": lambda: frame_rows.upheaval(args.repeats, args.seconds),
+            "breakdown": lambda: breakdown(args.clips),
+            "bandwidth": lambda: bandwidth(args.repeats),
         }
         if unknown := set(args.rows) - set(rows):
             parser.error(f"there is no row {unknown.pop()!r}; choose from {', '.join(rows)}")
