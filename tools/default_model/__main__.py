@@ -1,4 +1,4 @@
-"""Rebuild the default model and its close look from the simulator, in about 20 minutes on one core.
+"""Rebuild the default model and its close look from the simulator, in about 17 minutes on one core.
 
 Example:
   python -m irwatch.tools.default_model --output build --seed 1

@@ -36,9 +36,9 @@ from .street_windows import set_exercises
 from .thermometers import learn_thermometer
 
 STAGES = 20
-_STEPS = 36_000
+_STEPS = 20_000
 _ROUNDS = 6  # each ends with a search of new scenes for what is wrongly taken for an object
-_SCENES, _LOOKALIKES = 50, 5000  # in a round
+_SCENES, _LOOKALIKES = 40, 4000  # in a round
 _STREETS, _CLOSE_STEPS = 3200, 36_000
 _MOST_VIEWS = 8000  # for one eigenspace's poses and lines
 _HEAT_VIEWS = 3200  # for each label's thermometer

@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...recognizer import CLUTTER, Appearance, filters
-from ...recognizer.appearance import describe
-from ...recognizer.covered_columns import bridge_covered
 from ...recognizer.cropping import Surroundings, Window, look
 from ..simulator.actor import HEAT_PARTS
 from ..simulator.catalogue import KINDS, make_actor
-from ..simulator.training_views import jittered, restyled, training_views
+from ..simulator.training_views import jittered, training_views
 from ..simulator.views import Box, View
 from . import clutter
 
@@ -20,33 +18,32 @@ MARGIN = 0.15
 
 # Views of each kind at full size. They are also the classes' prior odds.
 _VIEWS = {
-    "car": 12000,
-    "suv": 8500,
-    "pickup": 6000,
-    "van": 6000,
-    "truck": 4200,
-    "bus": 3200,
-    "tractor": 2200,
-    "crawler": 1400,
-    "bicycle": 1300,
-    "motorbike": 2200,
-    "person": 17000,
-    "dog": 1500,
-    "sheep": 1300,
-    "cattle": 1300,
-    "deer": 800,
-    "small-animal": 2400,
+    "car": 9000,
+    "suv": 6000,
+    "pickup": 4000,
+    "van": 4000,
+    "truck": 3000,
+    "bus": 2500,
+    "tractor": 1800,
+    "crawler": 1200,
+    "bicycle": 1000,
+    "motorbike": 1400,
+    "person": 11000,
+    "dog": 1100,
+    "sheep": 1000,
+    "cattle": 1000,
+    "deer": 600,
+    "small-animal": 1800,
 }
 _CLUTTER_VIEWS = {
-    clutter.stirring: 8000,
-    clutter.patch: 4000,
-    clutter.leaves: 2600,
-    clutter.text: 1000,
-    clutter.ghost: 4000,
-    clutter.several: 10000,
+    clutter.stirring: 6000,
+    clutter.patch: 3000,
+    clutter.leaves: 2000,
+    clutter.text: 800,
+    clutter.ghost: 3000,
+    clutter.several: 7000,
 }
 _VIEWS_AN_ACTOR = 5
-_LEAST_GAP = 0.12  # of a box's width; bridging less changes too little to learn from
 _NO_HEAT = (math.nan,) * len(HEAT_PARTS)
 _ROAD_VEHICLES = ("car", "car", "car", "suv", "suv", "pickup", "van", "truck")
 FOUR_WHEELED = ("car", "suv", "pickup", "van", "truck", "bus", "tractor")
@@ -111,10 +108,7 @@ def simulate(share: float, rng: np.random.Generator) -> Iterator[Example]:
         label, category = KINDS[kind]
         for _ in range(math.ceil(count * share / _VIEWS_AN_ACTOR)):
             neighbours = traffic if label in FOUR_WHEELED else () if category == "animal" else walkers
-            actor = make_actor(kind, rng)
-            for view in training_views(
-                restyled(actor, rng) if rng.random() < 0.25 else actor, _VIEWS_AN_ACTOR, rng, neighbours
-            ):
+            for view in training_views(make_actor(kind, rng), _VIEWS_AN_ACTOR, rng, neighbours):
                 mask = view.mask.view(np.uint8)
                 heat = tuple(view.parts.values()) if label in FOUR_WHEELED else _NO_HEAT
                 pose = view.azimuth, view.elevation
@@ -147,26 +141,17 @@ def tabulate(examples: Iterable[Example]) -> Table:
     blank = filters.Weights(*(np.zeros(shape) for shape in filters.SHAPES))
     appearance = Appearance.with_filters(blank, MARGIN)
     around, window = Surroundings.empty(appearance, 1), Window.empty(appearance)
-    rows, covered = [], np.zeros(appearance.size, np.float32)
+    rows = []
     for example in examples:
         boxes = np.array([example.box], np.float32)
         around.cut(appearance, example.image, boxes, example.mask, 1, 0.0)
         look(appearance, around, boxes[0], window)
-        shape = example.box[2] / example.box[3]
-        rows.append(_row(example, window))
-        # The full fit sees a window with its covered columns bridged, and ranking sees it as it is.
-        if example.mask is not None and bridge_covered(window.patches, MARGIN, shape, covered) > _LEAST_GAP:
-            describe(appearance, window.patches, window.work, window.features)
-            rows.append(_row(example._replace(plain=False), window))
+        aspect = math.log(example.box[2] / example.box[3])
+        space = _FIRST_SPACE[example.label] + _variant(example, aspect)
+        described = (filters.pools_of(window.work) * 255 + 0.5).astype(np.uint8), space, np.float32(aspect)
+        kind = LABELS.index(example.resembles), example.plain, example.mask is not None
+        rows.append((*described, *kind, example.pose, example.heat))
     return Table(*map(np.array, zip(*rows, strict=True)))
-
-
-def _row(example: Example, window: Window) -> tuple:
-    aspect = math.log(example.box[2] / example.box[3])
-    space = _FIRST_SPACE[example.label] + _variant(example, aspect)
-    described = (filters.pools_of(window.work) * 255 + 0.5).astype(np.uint8), space, np.float32(aspect)
-    kind = LABELS.index(example.resembles), example.plain, example.mask is not None
-    return *described, *kind, example.pose, example.heat
 
 
 def _plain(view: View, rng: np.random.Generator) -> bool:

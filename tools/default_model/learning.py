@@ -15,7 +15,7 @@ from ...recognizer.eigenspace import Subspace, principal_components
 from ...recognizer.filters import CELLS, CHANNELS, IMAGE_CHANNELS
 from .adam import Adam
 from .batch_scores import Spaces, Terms
-from .examples import CATEGORY_OF, LABELS, NONE, SPACE_LABELS, Table
+from .examples import CATEGORY_OF, NONE, SPACE_LABELS, Table
 from .filter_bank import FilterBank
 
 DIMENSIONS = 12
@@ -25,8 +25,6 @@ _BATCH = 64  # without a silhouette, and as many again with one
 _REFIT_STEPS = 200
 _RATE = 4e-3
 _RESEMBLANCE = 0.12  # a badly framed object is taught as this probable, which keeps it above mere clutter
-_CAR = LABELS.index("car")
-_USUAL_SPACES = np.isin(SPACE_LABELS, [_CAR, LABELS.index("suv")])
 _FEATURES = IMAGE_CHANNELS * CELLS, CHANNELS * CELLS
 
 
@@ -175,9 +173,5 @@ class Learner:
         # Were it an object, it should be of the right category: a group of people is no vehicle.
         mistaken = among(SPACE_LABELS != NONE) - among(CATEGORY_OF[resembles] == categories)
         slope += 0.4 * masked * (resembles != NONE) * mistaken
-        # Nor should a piece of a car, or a smudge, be surely a bus: what can't be told is of the usual types.
-        likely = np.where(CATEGORY_OF[resembles] == CATEGORY_OF[_CAR], resembles, _CAR) == SPACE_LABELS
-        typed = among(categories == CATEGORY_OF[_CAR]) - (among(likely) + among(_USUAL_SPACES)) / 2
-        slope += 0.15 * masked * (label == NONE) * typed
         slope[np.abs(slope) < 1e-6] = 0  # denormal numbers would slow every product that follows
         return 2 * slope

@@ -63,7 +63,7 @@ def set_exercises(count: int, recognizer: Recognizer, rng: np.random.Generator) 
         if number % _STREETS_A_CAST == 0:
             actors = [make_actor(kind, rng) for kind, share in _CAST.items() for _ in range(share)]
         if number % _STREETS_A_PLACE == 0:
-            backdrop = place(rng).fine
+            backdrop = place(rng, ornate=True).fine
         scene, boxes = street(backdrop, actors, rng), _anywhere(_TRIED, rng)
         boxes = np.vstack([boxes, _parts(scene.boxes[scene.boxes[:, 2] > 60].repeat(15, axis=0), rng)])
         boxes = boxes[overlaps(boxes, scene.boxes)[0].max(axis=1, initial=0) < 0.9 * _MISSED]

@@ -43,12 +43,14 @@ def scenery(number: int) -> Scenery:
     return place(np.random.default_rng(number))
 
 
-def place(rng: np.random.Generator) -> Scenery:
-    picture = np.vstack([_sky(rng), _ground(rng)])
+def place(rng: np.random.Generator, *, ornate: bool = False) -> Scenery:
+    """An `ornate` place has more that is shaped like an object: palms, lamps, shop fronts, small clouds."""
+    picture = np.vstack([_sky(rng, ornate), _ground(rng)])
     skyline = [_building] * rng.integers(0, 9) + [_tree] * rng.integers(2, 9)
-    skyline += [_palm] * rng.integers(0, 4) + [_jumble] * rng.integers(0, 4)
-    street = [_pole] * rng.integers(0, 9) + [_lamp] * rng.integers(0, 5)
-    street += [_fence] * rng.integers(0, 2) + [_bush] * rng.integers(0, 7)
+    street = [_pole] * rng.integers(0, 9) + [_fence] * rng.integers(0, 2) + [_bush] * rng.integers(0, 7)
+    if ornate:
+        skyline += [_palm] * rng.integers(0, 4) + [_jumble] * rng.integers(0, 4)
+        street += [_lamp] * rng.integers(0, 5)
     for layer in (skyline, street + [_oddment] * rng.integers(5, 60) + [_kerb] * rng.integers(0, 14)):
         for index in rng.permutation(len(layer)):
             layer[index](picture, rng)
@@ -79,10 +81,10 @@ def _line(picture: np.ndarray, start: tuple, end: tuple, kelvin: float, width: f
     cv2.line(picture, ends[0], ends[1], (float(kelvin),), max(int(width), 1))
 
 
-def _sky(rng: np.random.Generator) -> np.ndarray:
+def _sky(rng: np.random.Generator, ornate: bool) -> np.ndarray:
     clouds = cv2.resize(_mottle((HORIZON, WIDTH // 3), rng), (WIDTH, HORIZON))
     fall = np.linspace(1, 0.4, HORIZON, dtype=np.float32)[:, None]
-    if rng.random() < 0.4:  # small clouds with hard edges
+    if ornate and rng.random() < 0.4:
         clouds = 2 * np.clip(3 * (clouds - np.float32(rng.uniform(0, 1))), 0, 1) + np.float32(0.3) * clouds
     return np.float32(-rng.uniform(4, 20)) * fall + np.float32(rng.uniform(0, 2.5)) * np.maximum(clouds, 0)
 

@@ -10,14 +10,16 @@ import numpy as np
 
 from .actor import Actor
 from .camera import Camera
+from .materials import Material
 from .radiometry import Environment
 from .renderer import Sprite, render
 from .scenery import HEIGHT, HORIZON, WIDTH
 from .sensor import add_noise, blur, gain_window, stretch
-from .training_views import in_kelvin, random_heat, random_weather, restyled, through_camera
+from .training_views import in_kelvin, random_heat, random_weather, through_camera
 
 _SIZES_PX = (26, 260)
 _LIVING_SHARE = 0.6  # of those sizes, for what is shorter than a car
+_BODY = Material._fields.index("body_k")
 _FOOTPRINTS = 0.6  # the share of actors that have stood long enough to shade or warm the ground
 
 
@@ -97,7 +99,7 @@ def _traffic(
             if y > length and all(math.hypot(x - u, y - v) > 0.4 * (length + own) for u, v, own in taken):
                 heat = random_heat(rng) * (rng.random() < 0.8)
                 travelled_m = None if rng.random() < 0.3 else rng.uniform(0, 9)
-                sprite = render(restyled(actor, rng), camera, (x, y), heading, weather, heat, travelled_m)
+                sprite = render(_restyled(actor, rng), camera, (x, y), heading, weather, heat, travelled_m)
                 if sprite and max(sprite.box[2:]) < 0.55 * WIDTH:
                     taken.append((x, y, length))
                     yield actor.label, sprite
@@ -105,6 +107,22 @@ def _traffic(
             x, y = x + step * math.sin(turn), y - step * math.cos(turn)
             alike = [other for other in actors if abs(other.size[0] - length) < 0.3 * length]
             actor = alike[rng.integers(len(alike))]
+
+
+def _restyled(actor: Actor, rng: np.random.Generator) -> Actor:
+    """Real makes differ more than the designs do: in their curves, and in how warm each material looks."""
+    if actor.joints:
+        return actor
+    vertices, size = actor.vertices.copy(), np.array(actor.size)
+    x, y, z = (vertices / size).T
+    vertices[:, 2] *= 1 + rng.normal(0, 0.04) - rng.uniform(0, 0.4) * z * y**2 + rng.normal(0, 0.08) * x * z
+    vertices[:, 1] *= 1 + rng.normal(0, 0.04) - rng.uniform(0, 0.12) * z**2 - rng.uniform(0, 0.4) * x**2
+    surface = actor.surface.copy()
+    material = np.unique(surface[:, 0], return_inverse=True)[1]
+    surface[:, _BODY] += rng.normal(0, rng.uniform(0, 3.5), material.max() + 1)[material]
+    # Roof, bonnet and glass mirror the sky.
+    surface[:, 0] **= math.exp(rng.normal(0.1, 0.5))
+    return replace(actor, vertices=vertices, surface=surface)
 
 
 def _paint(sprite: Sprite, picture: np.ndarray, weather: Environment, rng: np.random.Generator) -> None:

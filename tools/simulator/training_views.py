@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 
 from .actor import HEAT_PARTS, Actor, overall_heat
-from .materials import Material
 from .radiometry import Environment
 from .renderer import Sprite, render
 from .scenery import PLACES, scenery
@@ -19,8 +18,6 @@ from .views import Box, View, frame_actor, full_coverage
 
 SIZES_PX = (12.0, 100.0)
 _MARGIN = 0.4
-_LONG_M = 1.9
-_BODY = Material._fields.index("body_k")
 
 
 @dataclass
@@ -70,11 +67,7 @@ def training_views(
         crowd = neighbours or [actor]
         company = [crowd[i] for i in rng.integers(len(crowd), size=rng.choice([0, 0, 0, 0, 1, 1, 2]))]
         stage, _ = set_stage(actor, azimuth, elevation, heat, company, rng)
-        # People side by side leave gaps too, so only what is long is taught to be seen across a wide one.
-        if actor.size[0] > _LONG_M and rng.random() < 0.2:
-            _put_up_posts(stage, rng)
-        else:
-            _obstruct(stage, rng)
+        _obstruct(stage, rng)
         if rng.random() < 0.08:
             _set_off(stage, rng)
         image, mask, kelvin_per_level = photograph(stage, rng)
@@ -113,30 +106,14 @@ def random_background(
     return (piece - ground * np.float32(0.8)) * np.float32(math.exp(rng.uniform(-1.5, 0.7)))
 
 
-def restyled(actor: Actor, rng: np.random.Generator) -> Actor:
-    """Real makes differ more than the designs do: in their curves, and in how warm each material looks."""
-    if actor.joints:
-        return actor
-    vertices, size = actor.vertices.copy(), np.array(actor.size)
-    x, y, z = (vertices / size).T
-    vertices[:, 2] *= 1 + rng.normal(0, 0.04) - rng.uniform(0, 0.4) * z * y**2 + rng.normal(0, 0.08) * x * z
-    vertices[:, 1] *= 1 + rng.normal(0, 0.04) - rng.uniform(0, 0.12) * z**2 - rng.uniform(0, 0.4) * x**2
-    surface = actor.surface.copy()
-    material = np.unique(surface[:, 0], return_inverse=True)[1]
-    surface[:, _BODY] += rng.normal(0, rng.uniform(0, 3.5), material.max() + 1)[material]
-    # Roof, bonnet and glass mirror the sky.
-    surface[:, 0] **= math.exp(rng.normal(0.1, 0.5))
-    return replace(actor, vertices=vertices, surface=surface)
-
-
 def in_kelvin(sprite: Sprite, weather: Environment, footprints: float, rng: np.random.Generator) -> Sprite:
     """In kelvin above the road. `footprints` is the chance that it has shaded or warmed the ground."""
     kelvin = (sprite.radiance - weather.ground_radiance) / weather.radiance_per_kelvin
     # Real surfaces have more on them than the shapes do: folds, dirt, mirrored houses and trees.
-    kelvin += np.float32(rng.exponential(0.6)) * noise_piece(kelvin.shape, rng)
+    kelvin += np.float32(rng.exponential(0.7)) * noise_piece(kelvin.shape, rng)
     glow = sprite.glow / weather.radiance_per_kelvin
     if rng.random() < footprints:
-        glow += _footprint(sprite) * np.float32(rng.uniform(-8 * weather.sun, 5))
+        glow += _footprint(sprite) * np.float32(rng.uniform(-8 * weather.sun, 4))
     return replace(sprite, radiance=kelvin, glow=glow)
 
 
@@ -280,15 +257,6 @@ def _obstruct(stage: Stage, rng: np.random.Generator) -> None:
     ][rng.integers(4)]
     own = rng.normal(-1, 3) + rng.uniform(0, 1) * ragged
     stage.hide(np.clip(inside + 0.5, 0, 1), own if rng.random() < 0.6 else stage.empty.copy())
-
-
-def _put_up_posts(stage: Stage, rng: np.random.Generator) -> None:
-    """Posts or trunks that hide up to two fifths of the actor's width."""
-    x, _, width, _ = stage.box
-    period, share = width * rng.choice([1.3, 1, 1, 0.5, 0.33]), rng.uniform(0.15, 0.4)
-    across = (np.arange(stage.picture.shape[1]) - x - rng.uniform(0, period)) % period
-    cover = (across < share * min(period, width)).astype(np.float32)
-    stage.hide(cover, rng.normal(-1, 3) if rng.random() < 0.4 else stage.empty.copy())
 
 
 def jittered(box: Box, rng: np.random.Generator, amount: float = 1.0) -> Box:

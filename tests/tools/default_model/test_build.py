@@ -85,8 +85,7 @@ def test_learning_lowers_the_error(small_build):
 def test_the_saved_model_scores_as_the_learner_did(small_build, masked):
     examples, learner, _, model = small_build
     some, recognizer = examples[::40], Recognizer(model)
-    # An example's first row is as ranking sees it; a second is bridged.
-    scores = np.array([learner.scores(tabulate([each]), masked=masked)[0] for each in some])
+    scores = learner.scores(tabulate(some), masked=masked)
     by_label = np.column_stack(
         [logsumexp(scores[:, label == SPACE_LABELS], axis=1) for label in range(NONE + 1)]
     )

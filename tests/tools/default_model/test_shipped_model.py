@@ -85,6 +85,19 @@ def test_the_explanation_marks_the_post(recognizer, behind_posts):
     assert np.ptp(crop[:, hidden], axis=0).min() == 0
 
 
+def test_heat_is_read_only_with_a_known_gain(recognizer):
+    rng, errors = np.random.default_rng(99), []
+    for kind, heat in zip(("car", "suv", "truck", "tractor") * 6, (0.1, 0.5, 0.9) * 8, strict=True):
+        view = render_view(make_actor(kind, rng), rng.uniform(40, 100), 10, heat=heat)
+        assert recognizer.recognize(view.image, view.box, view.mask).heat is None
+        read = recognizer.recognize(
+            view.image, view.box, view.mask, kelvin_per_level=view.kelvin_per_level
+        ).heat
+        errors += [] if read is None else [abs(read - heat)]
+    assert len(errors) >= 12
+    assert np.mean(errors) < 0.2  # a constant guess is off by 0.27
+
+
 def test_scenery_is_seldom_an_object(recognizer):
     windows = list(scenery_windows(2, np.random.default_rng(99)))
     best = [recognizer.rank_regions(each.image, np.array([each.box]))[0, :-1].max() for each in windows]
