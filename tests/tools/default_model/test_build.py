@@ -63,9 +63,9 @@ def test_the_scores_gradients_match_finite_differences():
 def small_build(tmp_path_factory):
     rng = np.random.default_rng(0)
     examples = list(simulate(0.035, rng))
-    learner = Learner(tabulate(examples).joined(tabulate(scenery_windows(1, rng))), 200, rng)
+    learner = Learner(tabulate(examples).joined(tabulate(scenery_windows(1, rng))), 400, rng)
     before = learner.scores(learner.table, masked=True)
-    learner.descend(200)
+    learner.descend(400)
     path = tmp_path_factory.mktemp("model") / "small.npz"
     assemble(learner, 30, rng).save(path, keep_views=False)
     return examples, learner, before, Model.load(path)
