@@ -42,7 +42,7 @@ class Work(NamedTuple):
     """Each label's category."""
 
     @classmethod
-    def empty(cls, cells: tuple[int, int], kinds: np.ndarray) -> "Work":
+    def empty(cls, cells: tuple[int, ...], kinds: np.ndarray) -> "Work":
         categories = kinds.max() + 1
         return cls(
             np.zeros(cells, np.int16),

@@ -3,7 +3,7 @@
 import cProfile
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -65,7 +65,7 @@ def bandwidth(repeats: int) -> None:
     update()
     moved = round(_BYTES * motion.picture.size)
     near, far = np.ones((2, moved // 2), np.uint8), np.ones((2, 256 << 20), np.uint8)
-    work = {
+    work: dict[str, tuple[Callable[[], object], int, int]] = {
         "comparing and learning 320x256": (update, moved, 500),
         "copying as many bytes, in cache": (partial(np.copyto, *near), near.size, 500),
         "copying in main memory": (partial(np.copyto, *far), far.size, 2),
