@@ -12,8 +12,8 @@ from .sweep import Thoroughness, sweep
 
 # With thousands of windows and no silhouette, lower log-odds come up by chance. A false object in a video
 # stays for ever, so it must be surer; and only the likeliest segments are searched, a little each frame.
-_PICTURE = Thoroughness(segments=None, candidates=(300, 80, 40), least_odds=1.7)
-_VIDEO = Thoroughness(segments=12, candidates=(12, 8, 8), least_odds=3.5)
+_PICTURE = Thoroughness(segments=None, candidates=(300, 80, 40), least_odds=1.25)
+_VIDEO = Thoroughness(segments=12, candidates=(12, 8, 8), least_odds=3.25)
 _STEP_SECONDS = 0.25
 # What arrives later is seen moving, so the sweep is for the start, and for what was hidden then.
 _FIRST_SECONDS, _EVERY_SECONDS = 1.0, 300.0

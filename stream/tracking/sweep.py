@@ -26,8 +26,8 @@ _RANKED_A_STEP, _JUDGED_A_STEP = 16, 4
 _SLOW_CUTS = 3  # the first, of the largest graphs, get a step each
 # Log odds. Walls and signs pass for plain boxes, and lamps and shrubs for living things.
 _DOUBTS = {"truck": 0.5, "bus": 0.5, "two-wheeler": 1.0, "person": 3.0, "animal": 3.0}
-_CLOSE_SHARE = 0.6
-_TAUGHT_ODDS = 2.3  # more than the others need, since nothing checks a taught class's best windows
+_CLOSE_SHARE = 0.5
+_TAUGHT_ODDS = 2.75  # more than the others need, since nothing checks a taught class's best windows
 _ZOOMS = (0.92, 1.0, 1.08)
 _LEAST_SIDE_PX = 3
 
