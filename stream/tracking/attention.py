@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ...kernels import brief_kernel, inner_kernel, kernel
+from .perspective import ordinary
 from .table import cut_off, entering, height, width, write_box
 
 LOOK = np.dtype(
@@ -13,6 +14,7 @@ LOOK = np.dtype(
         ("serial", "i8"),
         ("clarity", "f8"),  # 1 for a clear view of the whole object.
         ("reframed", "?"),  # The track's earlier looks were at a different box.
+        ("ordinary", "f8"),  # 1 if the scene has seen enough of its category to know that it is no giant.
         ("across", "f8"),  # Its velocity, in its own sizes a second.
         ("down", "f8"),
     ]
@@ -25,7 +27,9 @@ _WINDOW_SHARE = 0.3
 
 
 @kernel
-def choose_looks(tracks: np.ndarray, looks: np.ndarray, boxes: np.ndarray, shape: tuple[int, int]) -> int:
+def choose_looks(
+    tracks: np.ndarray, looks: np.ndarray, boxes: np.ndarray, sizes: np.ndarray, shape: tuple[int, int]
+) -> int:
     """Fill `looks` and `boxes` for the tracks that most need the recognizer, and return how many do."""
     for count in range(len(looks)):
         n = _most_overdue(tracks, shape)
@@ -42,6 +46,7 @@ def choose_looks(tracks: np.ndarray, looks: np.ndarray, boxes: np.ndarray, shape
             1.0 if whole else 0.15
         )
         look["across"], look["down"] = track["vx"] / size, track["vy"] / size
+        look["ordinary"] = ordinary(sizes, track)
         track["look_wait"] = 0
         track["looks"] += 1.0 if whole else 0.3
     return len(looks)

@@ -38,10 +38,8 @@ _TWO_OBJECTS = {
 _WORTH_REPORTING = {
     "constant": -1.22,
     "odds": 0.73,
-    "not small": -0.08,
     "not few pixels": 1.74,
     "both ends have advanced": 0.28,
-    "has long been whole": 0.03,
     "cut off at a side": -1.64,
     "cut off at the top or bottom": -1.79,
     "under other tracks": -0.54,
@@ -110,14 +108,12 @@ def worth_reporting(track: np.void, sizes: np.ndarray, shape: tuple[int, int]) -
     cues[1] = track["odds"]
     # What is a speck to a fine camera is worth reporting on a coarse one.
     coarseness = max(_USUAL_PIXELS / (shape[0] * shape[1]), 1.0)
-    cues[2] = min(math.log(math.sqrt(coarseness) * max(width(track), height(track)) / 32), 0.0)
-    cues[3] = min(math.log(coarseness * track["area"] / 200), 0.0)
-    cues[4] = min(math.log((track["advance"] + 1) / math.sqrt(area)), 1.0)
-    cues[5] = min(math.log(track["whole_age"] + 0.1), 1.0)
-    cues[6], cues[7] = cut_off(track, shape)
-    cues[8] = min(track["crowded"], 1.0)
-    cues[9] = track["visible"]
-    cues[10], cues[11] = min(over, 0.0), max(over, 0.0)
+    cues[2] = min(math.log(coarseness * track["area"] / 200), 0.0)
+    cues[3] = min(math.log((track["advance"] + 1) / math.sqrt(area)), 1.0)
+    cues[4], cues[5] = cut_off(track, shape)
+    cues[6] = min(track["crowded"], 1.0)
+    cues[7] = track["visible"]
+    cues[8], cues[9] = min(over, 0.0), max(over, 0.0)
 
 
 @inner_kernel

@@ -15,8 +15,9 @@ UNKNOWN = "unknown"
 _PLAIN_BOXES = ("van", "truck", "bus", "tractor")
 # A small smudge's odds for them are cut by up to this much, and from this size on not at all.
 _SMUDGE_ODDS, _DETAILED_PX = 8.0, 40
-_LEAST_SURENESS, _TYPE_SURENESS, _TYPE_ODDS = 0.7, 0.55, -1.0
-_KEEP_HEADING, _COURSE_SHARE = 0.4, 0.0
+# These are larger than most traffic. A vehicle of the usual size loses these log-odds for them.
+_HEAVY, _ORDINARY_ODDS = ("truck", "bus", "tractor"), 4.0
+_LEAST_SURENESS, _TYPE_SURENESS, _TYPE_ODDS = 0.7, 0.5, -2.0
 # Parts and groups of known objects score about -2, and clutter -4.
 _LEAST_ODDS = -3.0
 # In sizes a second. A slower course says nothing about which way an object faces.
@@ -45,6 +46,7 @@ class Names:
     def __init__(self, labels: Sequence[str | None], categories: Sequence[str], parts: Sequence[str]) -> None:
         self.labels, self.parts = labels, parts
         self.plain = np.array([label in _PLAIN_BOXES for label in labels], float)
+        self.heavy = np.array([label in _HEAVY for label in labels], float)
         self.categories = list(dict.fromkeys(categories))
         self.kinds = np.array([self.categories.index(category) for category in categories])
         """Each label's category, by number."""
@@ -67,8 +69,11 @@ class Identity:
         self.heat: float | None = None
         self.parts: dict[str, float] | None = None
 
-    def add(self, look: Look, weight: float, course: Sequence[float]) -> None:
-        """Take in a look, with a weight of 1 for a clear view of the whole object."""
+    def add(self, look: Look, weight: float, course: Sequence[float], ordinary: float = 0.0) -> None:
+        """Take in a look, with a weight of 1 for a clear view of the whole object.
+
+        `ordinary` is 1 where the object is known to be no larger than most of its category.
+        """
         names, keep = self._names, 1 - 0.1 * weight
         size_px = max(look.box[2] - look.box[0], look.box[3] - look.box[1])
         smudge = _SMUDGE_ODDS * max(1 - size_px / _DETAILED_PX, 0.0)
@@ -76,7 +81,15 @@ class Identity:
         # Looks at one object share their errors, so n of them count as the square root of n.
         scale = 1 / math.sqrt(max(self._weight, 1.0))
         odds, (self.kind, sureness), (self.best, label_sureness) = tally(
-            look.scores, names.kinds, names.plain, self._rarities, smudge, keep, weight, scale, *self._votes
+            look.scores,
+            names.kinds,
+            smudge * names.plain,
+            _ORDINARY_ODDS * ordinary * names.heavy,
+            self._rarities,
+            keep,
+            weight,
+            scale,
+            *self._votes,
         )
         self._odds = keep * self._odds + weight * min(max(odds, -4.0), 4.0)
         self.odds = self._odds / self._weight
@@ -126,7 +139,7 @@ class Identity:
         self._elevation = _blend(self._elevation, look.elevation)
         facing = _facing(look.azimuth, self._elevation, *course)
         if facing and not math.isnan(self._elevation):
-            self._heading = _KEEP_HEADING * self._heading + weight * facing
+            self._heading = 0.3 * self._heading + weight * facing
             self.pose = Pose(
                 round(math.degrees(cmath.phase(self._heading)), 1) % 360, round(self._elevation, 1)
             )
@@ -156,9 +169,7 @@ def _facing(azimuth: float, elevation: float, across: float, down: float) -> com
     seen = cmath.rect(1, math.radians(azimuth))
     # Ground runs away from the camera foreshortened by the sine of the elevation.
     travel = complex(down / math.sin(math.radians(max(10.0, elevation))), across)
-    return (-seen if (travel / seen).real < -_LEAST_PACE else seen) + _COURSE_SHARE * travel / (
-        abs(travel) + 0.3
-    )
+    return -seen if (travel / seen).real < -_LEAST_PACE else seen
 
 
 def _blend(old: float, new: float) -> float:

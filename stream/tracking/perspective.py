@@ -12,6 +12,7 @@ SIZES = np.dtype([(name, "f8") for name in ("weight", "row", "row_squared", "siz
 
 # Worth about two tracks: with less, the line has less say.
 _DOUBT = 2.0
+_LARGER = 0.25
 _MEMORY = 200.0
 _ROW_SPREAD_PX = 8.0
 # In log-odds. The first vehicle on a footpath must still be called one.
@@ -65,3 +66,12 @@ def on_ground(sizes: np.ndarray, row: float) -> bool:
             if row > mean_row - 2 * math.sqrt(spread):
                 return True
     return False
+
+
+@inner_kernel
+def ordinary(sizes: np.ndarray, track: np.void) -> float:
+    """How sure it is that a track is no larger than most of its category, from 0 to 1."""
+    over = oversize(sizes, track["kind"], track["bottom"], width(track) * height(track))
+    if track["kind"] < 0 or over > _LARGER:
+        return 0.0
+    return min(max(sizes[track["kind"]]["weight"] / _DOUBT - 1, 0.0), 1.0)

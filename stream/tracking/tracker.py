@@ -126,12 +126,12 @@ class Tracker:
             }
         identities = [self._identities.get(serial) or self._new_identity() for _, serial, *_ in chosen]
         looks = self._examiner.look(view, boxes, np.array([identity.best for identity in identities]))
-        for (row, serial, clarity, reframed, *course), identity, look in zip(
+        for (row, serial, clarity, reframed, ordinary, *course), identity, look in zip(
             chosen, identities, looks, strict=True
         ):
             if reframed:
                 identity.doubt()
-            identity.add(look, clarity, course)
+            identity.add(look, clarity, course, ordinary)
             note_look(self.moving, row, identity.odds, identity.kind, identity.category == UNKNOWN, look.box)
             self._identities[serial] = identity
 

@@ -16,9 +16,9 @@ _WHOLE_ODDS = 2.0
 def tally(
     scores: np.ndarray,
     kinds: np.ndarray,
-    plain: np.ndarray,
+    category_doubts: np.ndarray,
+    label_doubts: np.ndarray,
     rarities: np.ndarray,
-    smudge: float,
     keep: float,
     weight: float,
     scale: float,
@@ -27,19 +27,20 @@ def tally(
 ) -> tuple[float, tuple[int, float], tuple[int, float]]:
     """Fade the votes in `categories` and `labels` to `keep`, and add a look's `scores` with `weight`.
 
-    Labels that are `plain` lose the log-odds `smudge`, and categories their `rarities`. Returns the look's
-    log-odds of any object, and the leading category and its leading label, each with its probability when
-    the votes count `scale` times.
+    Each label loses its doubts in the one vote and the other, and each category its rarity, all in log-odds.
+    Returns the look's log-odds of any object, and the leading category and its leading label, each with its
+    probability when the votes count `scale` times.
     """
     top = -np.inf
     for score in scores:
         top = max(top, score)
-    shares, total, total_share = np.zeros(len(categories)), 0.0, 0.0
+    shares, total, total_share, total_label = np.zeros(len(categories)), 0.0, 0.0, 0.0
     for n in range(len(scores)):
-        share = math.exp(scores[n] - top - smudge * plain[n] - rarities[kinds[n]])
+        share = math.exp(scores[n] - top - category_doubts[n] - rarities[kinds[n]])
         shares[kinds[n]] += share
         total_share += share
         total += math.exp(scores[n] - top)
+        total_label += math.exp(scores[n] - top - label_doubts[n])
     odds = top + math.log(total)
     for kind in range(len(categories)):
         vote = math.log(shares[kind] / total_share + _WRONG_CATEGORY)
@@ -48,7 +49,8 @@ def tally(
     weight /= math.sqrt(1 + math.exp(min(_WHOLE_ODDS - odds, 50.0)))
     groups = np.zeros(len(labels))
     for n in range(len(labels)):
-        labels[n] = keep * labels[n] + weight * math.log(math.exp(scores[n] - odds) + _WRONG_LABEL)
+        vote = math.log(math.exp(scores[n] - top - label_doubts[n]) / total_label + _WRONG_LABEL)
+        labels[n] = keep * labels[n] + weight * vote
         groups[n] = kinds[n]
     return odds, category, _leader(labels, groups, float(category[0]), scale)
 

@@ -47,6 +47,13 @@ def test_a_rare_category_loses_close_calls_and_wins_plain_ones():
     assert (named((3, -5, 2)), named(CAR)) == ("person", "vehicle")
 
 
+def test_a_vehicle_of_the_usual_size_needs_more_to_be_a_bus():
+    for ordinary, lead, label in ((0, 2, "bus"), (1, 2, "car"), (1, 8, "bus")):
+        identity = Identity(Names(["car", "bus"], ["vehicle"] * 2, []), np.zeros(1))
+        identity.add(look((3, 3 + lead), parts=()), 1.0, (0, 0), ordinary)
+        assert identity.label == label
+
+
 def test_a_type_stands_until_another_leads():
     identity = after(look(CAR), *[look((5, 5, -5))] * 60)
     assert identity.label == "car"
@@ -64,9 +71,9 @@ def test_the_votes_against_numpy():
     shares = np.bincount(kinds, softmax(scores - 1.5 * plain - rarities[kinds]))
     odds = logsumexp(scores)
     by_category = 0.9 * categories + 0.5 * np.log(shares + 0.03)
-    by_label = 0.9 * labels + 0.5 * np.sqrt(expit(odds - 2)) * np.log(softmax(scores) + 0.01)
+    by_label = 0.9 * labels + 0.5 * np.sqrt(expit(odds - 2)) * np.log(softmax(scores - plain) + 0.01)
     within = softmax(np.where(kinds == by_category.argmax(), 0.7 * by_label, -np.inf))
-    found = tally(scores, kinds, plain, rarities, 1.5, 0.9, 0.5, 0.7, categories, labels)
+    found = tally(scores, kinds, 1.5 * plain, plain, rarities, 0.9, 0.5, 0.7, categories, labels)
     assert found[0] == pytest.approx(odds)
     assert found[1] == pytest.approx((by_category.argmax(), softmax(0.7 * by_category).max()))
     assert found[2] == pytest.approx((within.argmax(), within.max()))

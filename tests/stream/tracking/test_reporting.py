@@ -105,11 +105,14 @@ def test_boxes_are_given_in_the_frames_pixels_and_within_it(stage, step, shake, 
 )
 def test_new_tracks_are_looked_at_first_and_hidden_or_idle_ones_never(stage, fields, rows):
     tracks, looks = stage(BOX, FAR, **SEEN | {"look_wait": 10} | fields).tracks, np.zeros(4, LOOK)
-    assert looks[: choose_looks(tracks, looks, np.zeros((4, 4)), SHAPE)]["row"].tolist() == rows
+    assert (
+        looks[: choose_looks(tracks, looks, np.zeros((4, 4)), np.zeros(2, SIZES), SHAPE)]["row"].tolist()
+        == rows
+    )
 
 
 def test_a_look_at_a_track_cut_off_by_the_edge_counts_for_less(stage):
     tracks, looks = stage((0, 20, 40, 40), FAR, look_wait=10, **SEEN).tracks, np.zeros(2, LOOK)
-    choose_looks(tracks, looks, np.zeros((2, 4)), SHAPE)
+    choose_looks(tracks, looks, np.zeros((2, 4)), np.zeros(2, SIZES), SHAPE)
     cut_off, whole = np.sort(looks, order="row")["clarity"]
     assert 0 < cut_off < whole / 2
