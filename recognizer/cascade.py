@@ -134,18 +134,12 @@ def _find_leaders(
     """By plain projection; but if one of those leaders fits a subset best, all get that chance."""
     spaces, scores, leading = tables.spaces, scratch.scores[0], scratch.leading
     for turn in range(3):  # all eigenspaces plainly, the leaders on subsets, the others on subsets
+        first: int = np.int64(0)  # type: ignore[assignment]  # a literal would compile its callees twice
         hidden, last = False, len(effort.subsets.members) if turn else 0
         for space in range(len(terms)):
             if turn == 0 or leading[space] == (turn == 1):
                 scratch.hypothesis[space], saving = _project(
-                    spaces,
-                    effort.subsets,
-                    space,
-                    np.int64(0),
-                    last,
-                    seen,
-                    scratch,
-                    terms[space],  # type: ignore[arg-type]
+                    spaces, effort.subsets, space, first, last, seen, scratch, terms[space]
                 )
                 scores[space] = weighted_score(spaces, space, tables.plain_weights, terms[space])
                 scores[space] += saving * tables.plain_weights[PLAIN_FIT]

@@ -6,7 +6,7 @@ filters, with an eigenspace of their own, sort the few best windows, and say whe
 
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,7 +64,9 @@ class CloseLook(NamedTuple):
         return odds, np.hstack([boxes[:, :2] + (0.5 + offsets[:, :2]) * boxes[:, 2:] - size / 2, size])
 
     def save(self, path: Path) -> None:
-        layers = {f"layer{index}": own.astype(np.float16) for index, own in enumerate(self.weights)}
+        layers: dict[str, Any] = {
+            f"layer{index}": own.astype(np.float16) for index, own in enumerate(self.weights)
+        }
         with path.open("wb") as file:
             np.savez_compressed(
                 file,

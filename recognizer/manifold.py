@@ -128,6 +128,7 @@ def fit_eigenspace(
             samples.thumbnails[clean], gains, layout.directions[clean], layout.heats[clean], rng
         )
     return Eigenspace(
+        refines=None,
         thermometer=thermometer,
         label=views[0].label,
         parts=layout.parts,

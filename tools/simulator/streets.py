@@ -87,7 +87,7 @@ def _traffic(
     spots = np.column_stack(camera.ground(columns, top + rows * (HEIGHT - top)))
     px_per_m = camera.focal_px / np.hypot(spots[:, 1], camera.height_m)
     for _ in range(rng.integers(6, 13)):
-        actor = actors[rng.integers(len(actors))]
+        actor = actors[int(rng.integers(len(actors)))]
         heading = along + rng.choice([0, 0, 180, 180, 90, 270]) if rng.random() < 0.6 else rng.uniform(0, 360)
         length, width, height = actor.size
         seen_m = max(length * abs(math.sin(math.radians(heading))) + width / 2, width, height)

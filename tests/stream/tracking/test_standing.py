@@ -68,5 +68,5 @@ def test_a_video_s_sweep_finds_what_has_stood_from_the_start():
 
 def test_real_pictures(real_data):
     score = score_still_pictures(real_data)
-    assert score.recall >= 0.35
+    assert score.recall >= 0.5
     assert score.precision >= 0.8
