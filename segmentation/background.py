@@ -61,7 +61,7 @@ class Memory(NamedTuple):
     former: np.ndarray
     """The background that an absorbed difference has replaced."""
     former_trust: np.ndarray
-    """Per cell; 0 where there is no former background."""
+    """Per cell; 0 where there is no former background, or it is out of date."""
 
     @classmethod
     def of(cls, motion: Motion) -> "Memory":
@@ -150,7 +150,7 @@ def absorb(motion: Motion, memory: Memory, held: np.ndarray) -> None:
             still = stills[j, i]
             if areas[j, i] == 0:
                 trust[j, i] = max(trust[j, i], still)
-            elif former_trust[j, i] and _shows(motion, memory.former, j, i):
+            elif former_trust[j, i] and held[j, i] != HELD_FIRMLY and _shows(motion, memory.former, j, i):
                 trust[j, i], former_trust[j, i] = former_trust[j, i], 0
                 _copy_cell(memory.former, motion.background, j, i)
             elif still >= _GHOST_SECONDS and (

@@ -4,7 +4,7 @@ import numpy as np
 
 _RUN_PX = 16
 # In focus, an edge climbs this share of its height within two pixels.
-_SHARP, _LEAST_FOCUS = 0.75, 0.55
+_SHARP, _LEAST_FOCUS, _RAMP = 0.75, 0.55, 0.35
 
 
 def measure_focus(background: np.ndarray) -> float:
@@ -14,4 +14,6 @@ def measure_focus(background: np.ndarray) -> float:
     steps = np.abs(runs[:, 2:] - runs[:, :-2]).max(axis=1)
     strongest = steps.argsort()[-1 - len(steps) // 20 :]
     climbs = (steps[strongest] + 1e-6) / (np.ptp(runs[strongest], axis=1) + 1e-6)
-    return min(max(float(np.median(climbs)) / _SHARP, _LEAST_FOCUS), 1.0)
+    focus = float(np.median(climbs)) / _SHARP
+    # Gentler slopes than any lens gives are smooth ground, which says nothing.
+    return min(max(focus, _LEAST_FOCUS), 1.0) if focus > _RAMP else 1.0

@@ -25,6 +25,7 @@ _LOST_TEXTURES = 2.0
 # A shutter event lasts up to 3 s. After that, a picture that repeats is a scene where nothing happens.
 _LONGEST_FREEZE_SECONDS = 3.5
 _YOUNG_FRAMES, _LEARNING_TURNS, _LANDMARK_FRAMES, _FOCUS_FRAMES = 8, 4, 64, 1024
+_FORMER_SECONDS = 30.0
 _MOST_GAIN, _MOST_OFFSET = 8.0, 2.0**18
 
 
@@ -96,6 +97,8 @@ class MotionDifference:
         _learn(self.motion, self._memory, held, turn, turns * self._seconds, self._age)
         if self._frames % _LANDMARK_FRAMES == _YOUNG_FRAMES:
             self._landmarks = find_landmarks(self.motion.background)
+            # The ground under what has stood for long has changed its temperature meanwhile.
+            self._memory.former_trust[self._memory.trust > _FORMER_SECONDS] = 0
         if self._frames % _FOCUS_FRAMES == 0:
             self.motion = self.motion._replace(focus=measure_focus(self.motion.background))
 
@@ -171,6 +174,7 @@ class MotionDifference:
             np.copyto(mean, before)
             self._landmarks = landmarks
             return levels._replace(misfit=math.inf)
+        self._memory.former_trust.fill(0)
         return levels
 
     def _drift(self, span: tuple[float, float]) -> float:

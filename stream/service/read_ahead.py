@@ -24,9 +24,9 @@ def read_ahead(source: Source, stop: threading.Event) -> Generator[Frame, None, 
                 ahead.put(frame)
                 # Reading in bursts wakes this thread seldom, and each waking disturbs the other cameras.
                 if ahead.qsize() >= _FRAMES_AHEAD:
-                    wanted.clear()
                     while ahead.qsize() > _FEW_FRAMES and not closed.is_set():
                         wanted.wait(_WAIT_SECONDS)
+                        wanted.clear()
             ahead.put(None)
         except Exception as error:
             ahead.put(error)

@@ -15,6 +15,7 @@ from .endpoints import Endpoint, is_loopback
 from .keys import Key, allowed_keys, server_key_file
 
 _RECHECK_MILLISECONDS = 500
+_FAILURES_TO_WARN = 100
 
 
 class Security(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,6 +41,7 @@ class _Attachment:
     address: str
     listening: bool
     revocations: int
+    failures: int = 0
     """How many keys had been revoked when the socket last dropped its peers."""
     attached: bool = True
 
@@ -93,9 +95,13 @@ class GuardedContext:
             one.attached, one.revocations = False, self._revocations
             (socket.unbind if one.listening else socket.disconnect)(one.address)
         if not one.attached:
-            with suppress(zmq.ZMQError):  # The port is free only a moment later.
+            try:
                 (socket.bind if one.listening else socket.connect)(one.address)
-                one.attached = True
+                one.attached, one.failures = True, 0
+            except zmq.ZMQError as error:  # The port is free only a moment later.
+                one.failures += 1
+                if one.failures == _FAILURES_TO_WARN:
+                    logging.getLogger(__name__).warning("Cannot return to %s: %s", one.address, error)
 
     def callback(self, domain: str, key: bytes) -> bool:
         """Asked by the authenticator at each connection, so a change of the list needs no restart."""

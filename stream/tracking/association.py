@@ -43,6 +43,7 @@ def correct(
             track["unseen"] += seconds
             track["area"] *= 1 - min(seconds, 0.5)
         else:
+            _keep_leaving(track, region, columns)
             _take(track, region, contested, seconds)
             track["at_side"] = cut_off(region, motion.picture.shape)[0]
             if not track["id"] and track["excursion"] > 1:
@@ -98,7 +99,7 @@ def hold(tracks: np.ndarray, held: np.ndarray) -> None:
 def _scattered(track: np.void) -> bool:
     """Whether a large box is nearly empty and no object. What lies in it does better with new tracks."""
     box_px = width(track) * height(track)
-    seen = track["unseen"] == 0 and track["rigid"] == 0 and track["whole_age"] > 0.1
+    seen = track["unseen"] == 0 and track["rigid"] == 0 and track["whole_age"] > 0.1 and track["misfit"] > 0.1
     return seen and box_px > 50**2 and track["area"] < 0.18 * box_px and track["odds"] < 1
 
 
@@ -118,6 +119,16 @@ def _contested_edges(tracks: np.ndarray, regions: np.ndarray, n: int) -> int:
             edges |= _TOP * (other["top"] < track["top"]) | _BOTTOM * (other["bottom"] > track["bottom"])
     track["crowded"] = crowded
     return edges
+
+
+@inner_kernel
+def _keep_leaving(track: np.void, region: np.void, columns: int) -> None:
+    """A track on its way out at a side takes nothing behind it: that would be whatever comes in there."""
+    if track["age"] > 1 and track["advance"] > width(track):
+        if track["left"] < 1.5 and track["vx"] < -_HIDING_SPEED:
+            region["right"] = max(min(region["right"], track["right"]), region["left"] + 1)
+        elif track["right"] > columns - 1.5 and track["vx"] > _HIDING_SPEED:
+            region["left"] = min(max(region["left"], track["left"]), region["right"] - 1)
 
 
 @inner_kernel

@@ -43,7 +43,7 @@ def choose_looks(
         size = math.sqrt(width(track) * height(track))
         look["row"], look["serial"], look["reframed"] = n, track["serial"], track["looks"] == 0
         look["clarity"] = 0.01 + max(1 - track["crowded"], 0.3) * track["visible"] * detail * (
-            1.0 if whole else 0.15
+            0.15 if not whole else 0.05 if _emerging(track) else 1.0
         )
         look["across"], look["down"] = track["vx"] / size, track["vy"] / size
         look["ordinary"] = ordinary(sizes, track)
@@ -71,15 +71,27 @@ def note_look(
 
 
 @inner_kernel
+def _emerging(track: np.void) -> bool:
+    """Whether a wide box has grown and hardly travelled. What comes out from cover looks like a car."""
+    grown = width(track) > max(1.5 * track["first_width"], 0.8 * height(track))
+    return (
+        grown
+        and track["advance"] < 0.3 * width(track)
+        and track["age"] < 2
+        and abs(track["vx"]) < 1.2 * width(track)
+    )
+
+
+@inner_kernel
 def _most_overdue(tracks: np.ndarray, shape: tuple[int, int]) -> int:
     best, most = -1, 1.0
     for n in range(len(tracks)):
         track = tracks[n]
-        stirring = (
-            track["age"] >= 0.06
-            and track["excursion"] >= 1.5
-            and max(width(track), height(track)) >= _LEAST_PX
+        # Someone who walks straight away hardly travels, but keeps stirring.
+        moved = track["excursion"] >= 1.5 or (
+            track["age"] > 1 and track["stir"] > 0.5 and track["area"] > 200
         )
+        stirring = track["age"] >= 0.06 and moved and max(width(track), height(track)) >= _LEAST_PX
         wait = track["look_wait"] / min(0.03 + _SECONDS_A_LOOK * track["looks"], _LONGEST_WAIT_SECONDS)
         if (
             wait > most

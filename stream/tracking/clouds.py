@@ -22,7 +22,6 @@ _WIND_SECONDS = 10.0
 @kernel
 def note_clouds(tracks: np.ndarray, wind: np.void, sizes: np.ndarray, seconds: float) -> None:
     """Update how `cloudy` each track is that has never been shown, and the wind from the large ones."""
-    wind["seconds"] -= seconds
     for track in tracks:
         if track["id"] or not track["softness"]:
             continue

@@ -52,7 +52,7 @@ class Examiner:
             scores = [_ASPECT_SAY * _by_aspect(box).scores for box in boxes.tolist()]
             return np.array(scores, np.float32).reshape(-1, 2)
         return self._recognizer.rank_regions(
-            view.frame.pixels, _to_source(boxes, view.step, view.shake), view.mask, mask_step=view.step
+            view.frame.pixels, to_source(boxes, view.step, view.shake), view.mask, mask_step=view.step
         )
 
     def look(self, view: View, boxes: np.ndarray, hints: np.ndarray | None = None) -> list[Look]:
@@ -61,7 +61,7 @@ class Examiner:
             return [_by_aspect(box) for box in boxes.tolist()]
         found = self._recognizer.recognize_regions(
             view.frame.pixels,
-            _to_source(boxes, view.step, view.shake),
+            to_source(boxes, view.step, view.shake),
             view.mask,
             hints,
             mask_step=view.step,
@@ -81,7 +81,7 @@ class Examiner:
 
 
 @brief_kernel
-def _to_source(boxes: np.ndarray, step: int, shake: tuple[float, float]) -> np.ndarray:
+def to_source(boxes: np.ndarray, step: int, shake: tuple[float, float]) -> np.ndarray:
     """x, y, width and height in the frame's own pixels."""
     source = np.empty(boxes.shape, np.float32)
     for n in range(len(boxes)):

@@ -22,8 +22,10 @@ _LEAST_SURENESS, _TYPE_SURENESS, _TYPE_ODDS = 0.7, 0.5, -2.0
 _LEAST_ODDS = -3.0
 # In sizes a second. A slower course says nothing about which way an object faces.
 _LEAST_PACE = 0.3
-# After this many looks that could not read it, a heat is out of date.
-_MOST_UNREAD = 6
+# A standing object without a silhouette may score poorly, but not this poorly so many times in a row.
+_SCENERY_ODDS, _MOST_REFUTALS = -6.0, 15
+# One reading of a heat is too noisy to give, and after some looks without any it is out of date.
+_LEAST_READINGS, _MOST_UNREAD = 2, 6
 
 
 class Look(NamedTuple):
@@ -52,6 +54,18 @@ class Names:
         """Each label's category, by number."""
 
 
+class Traffic:
+    """Whether a scene's usual vehicle is a heavy one, as at a depot."""
+
+    def __init__(self, names: Names) -> None:
+        self._heavy, self._share = names.heavy, 0.0
+
+    def light(self, look: Look, weight: float) -> float:
+        """Take in a look. Returns 1 where heavy types are rare, and 0 where half the looks see one."""
+        self._share += 0.05 * weight * (self._heavy[look.scores.argmax()] - self._share)
+        return min(max(2 - 4 * self._share, 0.0), 1.0)
+
+
 class Identity:
     """What one track is believed to be."""
 
@@ -60,7 +74,8 @@ class Identity:
         self._names, self._rarities = names, rarities
         self._votes = np.zeros(len(names.categories)), np.zeros(len(names.labels))
         self._weight = self._odds = 0.0
-        self._heading, self._unread = 0j, 0
+        self._heading = 0j
+        self._unread = self._readings = self._refutals = 0
         self._elevation = self._heat = math.nan
         self.kind, self.best, self.odds = -1, -1, 0.0
         self.category, self.confidence, self.occluded = UNKNOWN, 0.0, 0.0
@@ -118,6 +133,11 @@ class Identity:
         """Whether a look sees an object of the track's category."""
         return bool(look.scores.max() > 0) and self._agrees(look)
 
+    def refuted_by(self, look: Look) -> bool:
+        """Whether this look at a standing object, and many before it, saw plain scenery."""
+        self._refutals = self._refutals + 1 if look.scores.max() < _SCENERY_ODDS else 0
+        return self._refutals >= _MOST_REFUTALS
+
     def describe(self, track: int, box: tuple[int, int, int, int], moving: bool) -> DetectedObject:
         return DetectedObject(
             track,
@@ -150,7 +170,8 @@ class Identity:
             return
         self._unread = self._unread + 1 if math.isnan(look.heat) else 0
         self._heat = _blend(self._heat, look.heat) if self._unread < _MOST_UNREAD else math.nan
-        self.heat = None if math.isnan(self._heat) else round(self._heat, 2)
+        self._readings = 0 if math.isnan(self._heat) else self._readings + (not self._unread)
+        self.heat = None if self._readings < _LEAST_READINGS else round(self._heat, 2)
         last = self.parts or {}
         self.parts = {
             name: round(_blend(last.get(name, math.nan), heat), 2)

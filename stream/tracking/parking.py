@@ -28,11 +28,12 @@ def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, own
         track = tracks[n]
         if track["resting"] < _PARK_SECONDS or not track["serial"] or track["unseen"] > 0:
             continue
+        outlined = track["rigid"] > 0 or outline(motion, owners, n, track)[0] > 0
         # An object that has only crept from where it stood at start-up has no more edges than its ghost.
         crept = (
             has_travelled(track) and track["odds"] > 1 and track["area"] > 0.25 * width(track) * height(track)
         )
-        real = track["id"] and (track["rigid"] > 0 or crept or outline(motion, owners, n, track)[0] > 0)
+        real = track["id"] and (outlined or crept)
         # Noise alone stirs a textured object, but leaves its samples matching.
         fidgets = track["stir"] > 0.15 and (
             track["mismatch"] > 0.03 or track["resting"] < 1.5 * _PARK_SECONDS
@@ -47,6 +48,7 @@ def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, own
             )[2]
             # Where the object has already sunk into the background, that is no bare ground.
             parked[count]["absent"] = bare if bare > 0.3 else _USUALLY_ABSENT
+            parked[count]["witnessed"] = outlined
             count += 1
         track["serial"] = 0
     return count

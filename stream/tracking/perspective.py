@@ -7,8 +7,9 @@ import numpy as np
 from ...kernels import inner_kernel, kernel
 from .table import height, width
 
-SIZES = np.dtype([(name, "f8") for name in ("weight", "row", "row_squared", "size", "row_size")])
-"""Weighted sums for one category's line of size against foot row. On flat ground that line is straight."""
+SIZES = np.dtype([(name, "f8") for name in ("weight", "row", "row_squared", "size", "row_size", "count")])
+"""Weighted sums for one category's line of size against foot row. On flat ground that line is straight.
+The count fades with every category's looks, and the other sums only with its own."""
 
 # Worth about two tracks: with less, the line has less say.
 _DOUBT = 2.0
@@ -25,6 +26,9 @@ def note_size(sizes: np.ndarray, track: np.void) -> None:
     sums, weight = sizes[track["kind"]], 1 / (2 + track["looks"])
     row, size = track["bottom"], math.sqrt(width(track) * height(track))
     keep = 1 - weight / _MEMORY
+    for other in sizes:
+        other["count"] *= keep
+    sums["count"] += weight
     sums["weight"] = keep * sums["weight"] + weight
     sums["row"] = keep * sums["row"] + weight * row
     sums["row_squared"] = keep * sums["row_squared"] + weight * row * row
@@ -51,9 +55,9 @@ def note_rarities(sizes: np.ndarray, rarities: np.ndarray) -> None:
     """Fill in the log of how many times rarer each category has been than the commonest."""
     most = 0.0
     for sums in sizes:
-        most = max(most, sums["weight"])
+        most = max(most, sums["count"])
     for kind in range(len(sizes)):
-        rarities[kind] = min(math.log((most + 0.5) / (sizes[kind]["weight"] + 0.5)), _MOST_RARITY)
+        rarities[kind] = min(math.log((most + 0.5) / (sizes[kind]["count"] + 0.5)), _MOST_RARITY)
 
 
 @inner_kernel

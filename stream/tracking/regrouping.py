@@ -20,6 +20,7 @@ _PAIR_TURN = 2
 _SETTLED_SECONDS, _DOUBTFUL_SECONDS = 0.12, 0.03
 # The weights were fitted with both answers equally common, but most regions are one object.
 _PRIOR_ODDS = -1.0
+_OWN_ODDS_SHARE = 0.6
 _KEEP, _MOST_STEP = 0.7, 3.0
 _SPLIT_AT, _JOIN_AT, _JOIN_YOUNG_AT = 1.0, 2.5, 0.5
 
@@ -94,6 +95,8 @@ def regroup(
             if first["one"] > needed and not _passes_behind(first, second):
                 _join(first, second)
         else:
+            # Full looks at the track know better than one quick one.
+            two -= _OWN_ODDS_SHARE * max(first["odds"] - 2.5, 0.0) * (first["looks"] >= 3)
             first["two"][turn] = max(_KEEP * first["two"][turn] + two, -1.0)
             if first["two"][turn] > _SPLIT_AT and count < len(tracks):
                 tracks[count] = first

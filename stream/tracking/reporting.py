@@ -7,7 +7,7 @@ import numpy as np
 from ...kernels import brief_kernel, inner_kernel, kernel
 from .evidence import weigh, worth_reporting
 from .perspective import note_size
-from .table import centre, cut_off, entering, gaps, height, width
+from .table import centre, covered, cut_off, entering, gaps, height, width
 
 # Rain, noise and changing text don't move as one piece for this long, this far and this many frames.
 _PROOF_SECONDS, _PROOF_PX, _PROOF_MATCHES = 0.15, 4.0, 3
@@ -16,7 +16,7 @@ _PX_A_NEWBORN = 15_000
 _PLAIN_ODDS, _FAIR_ODDS = 2.5, 1.0
 # What cannot be named has to last longer before it is shown.
 _UNNAMED_SECONDS = 0.6
-_COAST_SECONDS, _PIECE_SECONDS = 0.1, 0.3
+_COAST_SECONDS, _PIECE_SECONDS = 0.1, 0.2
 # A track that has been reported stays so until its log-odds fall this low.
 _KEEP_ODDS = -0.7
 _MOVING_SECONDS = 1.0
@@ -50,7 +50,7 @@ def confirm(
             doubtful = not track["id"] and (_suspect(track) or entering(track, shape))
             if track["shown"] and (doubtful or _echoes(track, tracks)):
                 track["shown"] = 0
-            if odds > 1 and track["look_wait"] == 0 and track["crowded"] < 0.2 and track["softness"] < 0.5:
+            if odds > 1 and track["look_wait"] == 0 and track["crowded"] < 0.2 and track["cloudy"] < 0.5:
                 note_size(sizes, track)
         if track["shown"] and not track["id"]:
             track["id"] = _inherit(track, tracks) or _inherit(track, parked) or next_id
@@ -98,7 +98,10 @@ def _suspect(track: np.void) -> bool:
     """Whether a track that has never been shown may be a ghost, a cloud or a passing flicker."""
     if track["looks"] < 3 and max(width(track), height(track)) < 20:
         return True
+    if track["area"] < 0.22 * width(track) * height(track) and track["odds"] < _FAIR_ODDS:
+        return True  # Leaves.
     ghost = track["edges"] < 0 and track["excursion"] < math.sqrt(width(track) * height(track))
+    ghost &= track["stir"] < 0.5 or track["looks"] < 4 or track["odds"] < _PLAIN_ODDS
     return ghost or track["cloudy"] > 0.5 or (track["doubtful"] and track["age"] < _UNNAMED_SECONDS)
 
 
@@ -113,12 +116,16 @@ def _echoes(track: np.void, tracks: np.ndarray) -> bool:
             track["top"] > centre(other)[1] and down < 0.3 * height(other) and -across > 0.6 * width(track)
         )
         touching = max(across, down) < 0
-        faint = track["strength"] < (0.5 if below else 0.3 * touching) * other["strength"]
+        faint = (
+            track["rigid"] == 0 and track["strength"] < (0.5 if below else 0.3 * touching) * other["strength"]
+        )
         apart = math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"])
         along = apart < 5 + 0.3 * math.hypot(other["vx"], other["vy"])
         # A wrong split is soon undone, and must not raise an alarm meanwhile.
-        unsettled = track["one"] > 0 or (track["whole_age"] < _PIECE_SECONDS and track["odds"] < _PLAIN_ODDS)
-        piece = along and unsettled and max(across, down) < 3 and other["area"] > track["area"]
+        unsettled = (track["one"] > 0 and track["whole_age"] < 1) or track["whole_age"] < _PIECE_SECONDS * (
+            1 + 2 * covered(track, other)
+        )
+        piece = along and unsettled and max(across, down) < 3 and other["area"] > 0.6 * track["area"]
         if (faint and along) or (not track["id"] and (faint or piece or (touching and other["rigid"] > 0))):
             return True
     return False

@@ -63,6 +63,7 @@ def segment(moving: np.ndarray, motion: Motion, work: Work, seconds: float, cuts
 
     Returns the counts of regions and of proposals.
     """
+    work.wind[0]["seconds"] -= seconds
     predict(moving, motion, seconds)
     regions = find_regions(motion, moving, work.owners, work.regions)
     return regions, propose(moving, motion, work.owners, work.proposals[:cuts], work.boxes)

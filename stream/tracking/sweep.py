@@ -14,7 +14,7 @@ from ...recognizer import Recognizer
 from ...recognizer.close_look import load_close_look
 from ...recognizer.deep_filters import Cutter
 from ...segmentation.scene_cuts import segment_boxes
-from .examiner import Examiner, View
+from .examiner import Examiner, View, to_source
 from .lattice import LEAST_WIDTH_PX, area, overlap, windows_around
 from .naming import Look
 
@@ -86,7 +86,7 @@ class _Judges:
     """The recognizer and the close look, on one frame. Their scores are less the `doubts`."""
 
     def __init__(self, view: View, recognizer: Recognizer) -> None:
-        self._pixels, self._step, self._shake = view.frame.pixels, view.step, np.tile(view.shake, 2)
+        self._pixels, self._step, self._shake = view.frame.pixels, view.step, view.shake
         self._limits = np.array(self._pixels.shape[::-1]) / view.step
         self._recognizer, self._close, self._cutter = recognizer, load_close_look(), Cutter()
         model, count = recognizer.model, len(self._close.labels)
@@ -100,7 +100,9 @@ class _Judges:
         boxes, parts = iter(boxes), [self._none()]
         while batch := list(islice(boxes, _RANKED_A_STEP)):
             block = np.array(batch)
-            scores = self._recognizer.rank_regions(self._pixels, self._to_source(block))[:, :-1]
+            scores = self._recognizer.rank_regions(self._pixels, to_source(block, self._step, self._shake))[
+                :, :-1
+            ]
             parts.append(_Scored(block, scores - self.doubts))
             yield
         return _Scored(*map(np.vstack, zip(*parts, strict=True)))
@@ -121,24 +123,18 @@ class _Judges:
         found = _Scored(boxes.copy(), np.full((len(boxes), len(self.doubts)), -np.inf))
         for start in range(0, len(boxes), _JUDGED_A_STEP):
             batch = slice(start, start + _JUDGED_A_STEP)
-            source = self._to_source(boxes[batch])
+            source = to_source(boxes[batch], self._step, self._shake)
             scores, moved = self._close.judge(self._cutter, self._pixels, source, final=final)
             found.scores[batch, : self.known] = scores - self.doubts[: self.known]
             found.boxes[batch] = self._from_source(moved)
             yield
         return found
 
-    def _to_source(self, boxes: np.ndarray) -> np.ndarray:
-        """x, y, width and height in the frame's own pixels."""
-        source = self._step * (boxes + self._shake)
-        source[:, 2:] -= source[:, :2]
-        return source
-
     def _from_source(self, boxes: np.ndarray) -> np.ndarray:
         """The way back, for the part of each box that is in the frame."""
         low = np.clip(boxes[:, :2] / self._step, 0, self._limits - _LEAST_SIDE_PX)
         high = np.clip((boxes[:, :2] + boxes[:, 2:]) / self._step, low + _LEAST_SIDE_PX, self._limits)
-        return np.hstack([low, high]) - self._shake
+        return np.hstack([low, high]) - np.tile(self._shake, 2)
 
     def _none(self) -> _Scored:
         return _Scored(np.empty((0, 4)), np.empty((0, len(self.doubts))))

@@ -39,6 +39,7 @@ TRACK = np.dtype(
         ("rest_x", "f8"),
         ("rest_y", "f8"),
         ("rigid", "f8"),  # Pixels to go until its region can be trusted, after it stood in the background.
+        ("witnessed", "i8"),  # 1 if it had an outline of its own when it parked.
         ("absent", "f8"),  # While parked: the mismatch that the bare ground would give.
         # Its region, as in REGION.
         ("area", "f8"),

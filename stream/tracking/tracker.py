@@ -11,7 +11,7 @@ from . import stages
 from .attention import note_look
 from .evidence import Weights
 from .examiner import Examiner, View
-from .naming import UNKNOWN, Identity, Look
+from .naming import UNKNOWN, Identity, Look, Traffic
 from .parking import choose_parked, place_standing, settle
 from .reporting import list_shown
 from .table import MAX_TRACKS, TRACK
@@ -36,6 +36,7 @@ class Tracker:
         self._work = stages.Work.empty(self.held.shape, examiner.names.kinds)
         self._serial, self._regions, self._proposals, self._looks = 1, 0, 0, 0
         self._identities: dict[int, Identity] = {}
+        self._traffic = Traffic(examiner.names)
         self._shown = np.zeros((MAX_TRACKS, 7), np.int64)
 
     @property
@@ -86,6 +87,8 @@ class Tracker:
             identity = self._identities[self.parked[n]["serial"]]
             (look,) = self._examiner.look(view._replace(mask=None), work.boxes[:1], np.array([identity.best]))
             identity.add_heat(look)
+            if not self.parked[n]["witnessed"] and identity.refuted_by(look):
+                self.parked[n]["id"] = 0
             if self.parked[n]["unseen"] and identity.confirmed_by(look):
                 settle(self.parked[n], self._difference.motion)
 
@@ -131,7 +134,7 @@ class Tracker:
         ):
             if reframed:
                 identity.doubt()
-            identity.add(look, clarity, course, ordinary)
+            identity.add(look, clarity, course, ordinary * self._traffic.light(look, clarity))
             note_look(self.moving, row, identity.odds, identity.kind, identity.category == UNKNOWN, look.box)
             self._identities[serial] = identity
 

@@ -92,6 +92,6 @@ def test_compacting_keeps_the_order(stage):
 
 @pytest.mark.parametrize(("odds", "lives"), [(0, False), (3, True)])
 def test_a_large_box_around_a_few_specks_ends_unless_it_is_an_object(stage, odds, lives):
-    scene = stage((20, 20, 140, 100), age=5, whole_age=5, odds=odds, area=300)
+    scene = stage((20, 20, 140, 100), age=5, whole_age=5, odds=odds, area=300, misfit=0.3)
     follow(scene, [[(20, 20, 32, 32), (128, 88, 140, 100)]])
     assert scene.tracks["serial"][0] == lives

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logsumexp, softmax
 
-from irwatch.stream.tracking.naming import UNKNOWN, Identity, Look, Names
+from irwatch.stream.tracking.naming import UNKNOWN, Identity, Look, Names, Traffic
 from irwatch.stream.tracking.votes import tally
 
 NAMES = Names(["car", "van", "walker"], ["vehicle", "vehicle", "person"], ["engine", "tyres"])
@@ -54,6 +54,18 @@ def test_a_vehicle_of_the_usual_size_needs_more_to_be_a_bus():
         assert identity.label == label
 
 
+def test_heavy_types_are_not_doubted_where_they_are_the_usual_traffic():
+    traffic = Traffic(Names(["car", "bus"], ["vehicle"] * 2, []))
+    assert [traffic.light(look(scores), 1.0) for scores in [(5, 0), (5, 0), (5, 0), (0, 5)] * 20][-1] > 0.8
+    assert [traffic.light(look((0, 5)), 1.0) for _ in range(20)][-1] == 0
+
+
+def test_a_standing_object_that_keeps_looking_like_scenery_is_refuted():
+    identity = after(look(CAR))
+    assert not any(identity.refuted_by(look(each)) for each in ([CLUTTER] * 14 + [CAR]) * 3)
+    assert [identity.refuted_by(look(CLUTTER)) for _ in range(15)][-1]
+
+
 def test_a_type_stands_until_another_leads():
     identity = after(look(CAR), *[look((5, 5, -5))] * 60)
     assert identity.label == "car"
@@ -61,7 +73,7 @@ def test_a_type_stands_until_another_leads():
 
 
 def test_a_heat_that_can_no_longer_be_read_lapses():
-    assert after(look(CAR, heat=0.2), *[look(CAR)] * 10).heat is None
+    assert after(*[look(CAR, heat=0.2)] * 3, *[look(CAR)] * 10).heat is None
 
 
 def test_the_votes_against_numpy():

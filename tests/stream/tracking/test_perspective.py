@@ -36,6 +36,15 @@ def test_a_new_size_replaces_the_old_in_time():
     assert oversize(sizes, 0, 100.0, 1600.0) == pytest.approx(0, abs=0.05)
 
 
+def test_a_rare_category_stays_rare_however_long_the_camera_runs():
+    sizes, rarities, track = np.zeros(2, SIZES), np.zeros(2), np.zeros(1, TRACK)[0]
+    for n in range(20_000):
+        track["kind"] = n % 10 == 0
+        note_size(sizes, track)
+    note_rarities(sizes, rarities)
+    assert rarities == pytest.approx((0, np.log(9)), abs=0.1)
+
+
 def test_a_category_never_seen_is_rare_within_bounds():
     rarities = np.ones((3, 2))
     for count, row in zip((0, 2, 1000), rarities, strict=True):
