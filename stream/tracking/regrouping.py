@@ -20,7 +20,6 @@ _PAIR_TURN = 2
 _SETTLED_SECONDS, _DOUBTFUL_SECONDS = 0.12, 0.03
 # The weights were fitted with both answers equally common, but most regions are one object.
 _PRIOR_ODDS = -1.0
-_OWN_ODDS_SHARE = 0.6
 _KEEP, _MOST_STEP = 0.7, 3.0
 _SPLIT_AT, _JOIN_AT, _JOIN_YOUNG_AT = 1.0, 2.5, 0.5
 
@@ -95,8 +94,7 @@ def regroup(
             if first["one"] > needed and not _passes_behind(first, second):
                 _join(first, second)
         else:
-            # Full looks at the track know better than one quick one.
-            two -= _OWN_ODDS_SHARE * max(first["odds"] - 2.5, 0.0) * (first["looks"] >= 3)
+            two -= _wholeness(first, proposal["parts"])
             first["two"][turn] = max(_KEEP * first["two"][turn] + two, -1.0)
             if first["two"][turn] > _SPLIT_AT and count < len(tracks):
                 tracks[count] = first
@@ -144,6 +142,14 @@ def _neighbour(tracks: np.ndarray, n: int) -> int:
         if distance < nearest:
             best, nearest = m, distance
     return best
+
+
+@inner_kernel
+def _wholeness(track: np.void, parts: np.ndarray) -> float:
+    """Log-odds against a split. Full looks know better than a quick one, which takes legs for a person."""
+    across, _ = gaps(parts[0], parts[1])
+    stacked = height(track) > 1.5 * width(track) and -across > 0.5 * min(width(parts[0]), width(parts[1]))
+    return (2.0 if stacked else 0.6) * max(track["odds"] - 2.5, 0.0) * (track["looks"] >= 3)
 
 
 @inner_kernel
