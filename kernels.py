@@ -1,7 +1,8 @@
 """How every hot loop is compiled."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -54,5 +55,16 @@ def inner_kernel(function: Function) -> Function:
 
 
 def inlined_kernel(function: Function) -> Function:
-    """A kernel compiled as part of its one caller. Otherwise its own callees are optimised once more."""
+    """A kernel compiled as part of its caller. Otherwise it and its callees are optimised once more."""
     return cast(Function, numba.njit(**_OPTIONS, inline="always")(function))
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Collect garbage seldom. Compiling makes millions of objects, and a fifth of its time goes on that."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000, 10, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)

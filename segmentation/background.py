@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import inner_kernel, kernel
+from ..kernels import inlined_kernel, inner_kernel, kernel
 from .levelling import Levels
 
 CELL_PX = 4
@@ -70,7 +70,7 @@ class Memory(NamedTuple):
         return cls(variance, tolerance, anchor, changed, trust, anchor.copy(), trust.copy())
 
 
-@kernel
+@inlined_kernel
 def compare(motion: Motion, memory: Memory, span: tuple[float, float], seconds: float) -> None:
     """Fill the mask, and each cell's area and stillness. `span` is the picture's least and greatest level."""
     picture, background, mask = motion.picture.ravel(), motion.background.ravel(), motion.mask.ravel()
@@ -97,7 +97,7 @@ def compare(motion: Motion, memory: Memory, span: tuple[float, float], seconds: 
             still[i] = np.float32(0) if np.uint32(words * ones) >> 24 >= 2 else still[i] + elapsed
 
 
-@kernel
+@inlined_kernel
 def learn(
     motion: Motion, memory: Memory, held: np.ndarray, turn: tuple[int, int], seconds: float, age: float
 ) -> None:
@@ -137,7 +137,7 @@ def learn(
             tolerance[0], tolerance[-1] = tolerance[1], tolerance[-2]
 
 
-@kernel
+@inlined_kernel
 def absorb(motion: Motion, memory: Memory, held: np.ndarray) -> None:
     """Take still differences into the background, and give back what they replaced once they have gone.
 

@@ -9,7 +9,6 @@ from ..kernels import inner_kernel, kernel
 _STRIDE_PX = 8
 _LEAST_FREE = 0.25
 _TONE_KNOTS = 24
-_LEAST_STEPS = 16
 
 
 class Levels(NamedTuple):
@@ -37,17 +36,6 @@ class Levels(NamedTuple):
     def undo(self, level: float) -> float:
         """A level of the picture in the background's units."""
         return (level - self.offset) / self.gain
-
-
-def count_scale(pixels: np.ndarray) -> tuple[int, int]:
-    """A count in the middle of a frame, and the step between counts: 8 or 14 bits often come padded to 16.
-
-    Levels are measured from the first in steps of the second, so rounding is alike at any depth.
-    """
-    counts = np.unique(pixels[::2, ::2])
-    # The ends may be stuck or clipped, and a few counts may share a divisor by chance.
-    steps = np.diff(counts[1:-1])
-    return int(counts[len(counts) // 2]), int(np.gcd.reduce(steps)) if len(steps) >= _LEAST_STEPS else 1
 
 
 @kernel

@@ -7,14 +7,14 @@ of rules serves every frame size and bit depth. Results are kept per pixel and p
 import math
 from enum import Enum, auto
 
-import cv2
 import numpy as np
 
-from ..kernels import brief_kernel, kernel
+from ..kernels import inlined_kernel, kernel
 from . import background
 from .background import CELL_PX, Memory, Motion
 from .focus import measure_focus
-from .levelling import Levels, count_scale, fit_levels, fit_tones
+from .levelling import Levels, fit_levels, fit_tones
+from .reducing import Reducer, counts_of, reduce
 from .steadying import align, find_landmarks, find_shake
 
 _MAX_WORKING_PIXELS = 150_000
@@ -48,8 +48,8 @@ class MotionDifference:
         self.shake = (0.0, 0.0)
         """Where the frame lies against the background, in working pixels."""
         self._raw = np.empty([side // self.step // CELL_PX * CELL_PX for side in pixels.shape], np.float32)
-        self._scale = count_scale(pixels)
-        self._reduce(pixels)
+        self._reducer = Reducer.of(pixels, self.step, self._raw.shape)
+        self._span = reduce(counts_of(pixels), self._reducer, self._raw)
         self._last_raw, self._print_raw = self._raw.copy(), self._raw.copy()
         self.motion = Motion.of(self._raw)._replace(focus=measure_focus(self._raw))
         self.levels = fit_levels(self._raw, self._span, self._raw, self.motion.mask, (0, 0), 1.0)
@@ -61,7 +61,7 @@ class MotionDifference:
 
     def compare(self, pixels: np.ndarray, seconds: float) -> Sight:
         """Take a frame, `seconds` after the last clear one. `motion` is updated only if it is clear."""
-        self._reduce(pixels)
+        self._counts = counts_of(pixels)
         old = self.motion
         repeats, levels, shake = self._survey()
         if repeats and self._flowing and seconds < _LONGEST_FREEZE_SECONDS:
@@ -134,17 +134,17 @@ class MotionDifference:
         """Per cell. Set it to 0 where the background shows an object that has begun to leave."""
         return self._memory.trust
 
-    def _reduce(self, pixels: np.ndarray) -> None:
-        """Fill the raw working picture. The median drops stuck pixels and stripes."""
-        height, width = self._raw.shape
-        pixels = pixels[: height * self.step, : width * self.step]
-        if self.step > 1:
-            pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
-        self._span = _to_levels(cv2.medianBlur(pixels, 3), *self._scale, self._raw)
-
     def _survey(self) -> tuple[bool, Levels, tuple[float, float]]:
-        raws = self._raw, self._last_raw
-        return _survey(raws, self._span, self.motion, self._landmarks, self.levels, self.shake)
+        self._span, repeats, levels, shake = _survey(
+            self._counts,
+            self._reducer,
+            (self._raw, self._last_raw),
+            self.motion,
+            self._landmarks,
+            self.levels,
+            self.shake,
+        )
+        return repeats, levels, shake
 
     def _strange(self, levels: Levels) -> bool:
         """Whether a frame fits the background far worse than noise and the last frame would explain."""
@@ -189,32 +189,22 @@ def _least_contrast(levels: Levels) -> float:
     return max(_LEAST_TEXTURES * levels.texture, noise, _LEAST_COUNTS) / levels.gain
 
 
-@brief_kernel
-def _to_levels(counts: np.ndarray, zero: int, quantum: int, raw: np.ndarray) -> tuple[float, float]:
-    """Fill `raw`, and return its least and greatest level."""
-    source, target = counts.ravel(), raw.ravel()
-    low = high = source[0]
-    origin, share = np.float32(zero), np.float32(1 / quantum)
-    for i in range(len(source)):
-        low, high = min(low, source[i]), max(high, source[i])
-        target[i] = (np.float32(source[i]) - origin) * share
-    return float((np.float32(low) - origin) * share), float((np.float32(high) - origin) * share)
-
-
 @kernel
 def _survey(
+    counts: np.ndarray,
+    reducer: Reducer,
     raws: tuple[np.ndarray, np.ndarray],
-    span: tuple[float, float],
     motion: Motion,
     landmarks: np.ndarray,
     last: Levels,
     shake: tuple[float, float],
-) -> tuple[bool, Levels, tuple[float, float]]:
-    """Whether the first raw picture repeats the second, and its levels and shake.
+) -> tuple[tuple[float, float], bool, Levels, tuple[float, float]]:
+    """Fill the first raw picture. Returns its span, whether it repeats the second, and its levels and shake.
 
     Each of those two needs the other, and the last frame's are the start.
     """
     raw, levels = raws[0], last
+    span = reduce(counts, reducer, raw)
     for again in (False, True):
         shift = round(shake[0]), round(shake[1])
         levels = fit_levels(raw, span, motion.background, motion.mask, shift, last.gain)
@@ -223,7 +213,7 @@ def _survey(
         shake = find_shake(raw, landmarks, levels)
         if (round(shake[0]), round(shake[1])) == shift:
             break
-    return _alike(raw, raws[1], 0.1 * last.misfit, motion.contrast * last.gain), levels, shake
+    return span, _alike(raw, raws[1], 0.1 * last.misfit, motion.contrast * last.gain), levels, shake
 
 
 @kernel
@@ -248,7 +238,7 @@ def _learn(
     background.absorb(motion, memory, held)
 
 
-@kernel
+@inlined_kernel
 def _alike(picture: np.ndarray, other: np.ndarray, mean: float, most: float) -> bool:
     """Whether the differences stay under `mean` on average and under `most` everywhere."""
     allowance = mean * picture.size

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..kernels import inner_kernel, kernel
+from ..kernels import inlined_kernel, inner_kernel
 from .background import CELL_PX, Motion
 from .block_matching import best_shift
 from .normalized_cuts import affinities, bisect, cut_value
@@ -25,7 +25,7 @@ _LEAST_SHARE = 0.15
 _POSITION_SIGMA, _DIFFERENCE_SIGMA = 1.2, 5.0
 
 
-@kernel
+@inlined_kernel
 def cut_region(
     motion: Motion, owners: np.ndarray, seeds: np.ndarray, n: int, stretch: float, out: np.void
 ) -> bool:
@@ -37,7 +37,7 @@ def cut_region(
     return out["cut"] < 2 and _describe(motion, cells, side, seeds[n], out)
 
 
-@kernel
+@inlined_kernel
 def cut_between(motion: Motion, owners: np.ndarray, seeds: np.ndarray, n: int, m: int, out: np.void) -> bool:
     """Describe in `out` the partition of two regions' cells as it stands. False if either is empty."""
     cells, weights, side = _graph(motion, owners, seeds, n, m, 1.0)

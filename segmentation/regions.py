@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels import inner_kernel, kernel
+from ..kernels import inlined_kernel, inner_kernel, kernel
 from .background import CELL_PX, Motion, edge_gain
 
 BOX = [("left", "f8"), ("top", "f8"), ("right", "f8"), ("bottom", "f8")]
@@ -27,7 +27,7 @@ _TRIM, _MOST_WEIGHT = 0.01, 4.0
 _BLUR_SHARE, _MIRROR_SHARE = 0.2, 0.4
 
 
-@kernel
+@inlined_kernel
 def find_regions(motion: Motion, seeds: np.ndarray, owners: np.ndarray, regions: np.ndarray) -> int:
     """Fill `owners` (a region's number for each cell) and `regions`, and return how many there are.
 

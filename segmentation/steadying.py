@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import inlined_kernel
 from .block_matching import best_shift, sample_edges
 from .levelling import Levels
 
@@ -22,7 +22,7 @@ def find_landmarks(background: np.ndarray) -> np.ndarray:
     return samples
 
 
-@kernel
+@inlined_kernel
 def find_shake(raw: np.ndarray, landmarks: np.ndarray, levels: Levels) -> tuple[float, float]:
     """Where the raw picture lies against the background, in pixels."""
     if levels.spread <= 2 * levels.texture + 1:
@@ -37,7 +37,7 @@ def find_shake(raw: np.ndarray, landmarks: np.ndarray, levels: Levels) -> tuple[
     return dx, dy
 
 
-@kernel
+@inlined_kernel
 def align(raw: np.ndarray, shake: tuple[float, float], levels: Levels, out: np.ndarray) -> None:
     """out(x, y) = (raw(x + dx, y + dy) - offset) / gain, bilinear. Pixels out of view keep their level."""
     height, width = raw.shape

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
+from ..kernels import compiling
 from ..recognizer import Explanation, Model
 from ..segmentation.motion_difference import Sight
 from .calibration import LinearCalibration
@@ -89,6 +90,7 @@ class Pipeline:
             mask, [(0, side - have) for side, have in zip(frame.pixels.shape, mask.shape, strict=True)]
         )
 
+    @compiling()
     def warm_up(self) -> None:
         """Compile or load every kernel, so that the first real frames don't wait."""
         rehearsal = Pipeline(self.settings, model=self._model)

@@ -31,9 +31,11 @@ class Watch(Protocol):
 class Area:
     def __init__(self, polygon: list[Point]) -> None:
         self._contour = np.array(polygon, np.float32)
+        self._low, self._high = self._contour.min(axis=0).tolist(), self._contour.max(axis=0).tolist()
 
     def contains(self, point: Point) -> bool:
-        return cv2.pointPolygonTest(self._contour, point, False) >= 0
+        near = self._low[0] <= point[0] <= self._high[0] and self._low[1] <= point[1] <= self._high[1]
+        return near and cv2.pointPolygonTest(self._contour, point, False) >= 0
 
     def distance(self, point: Point) -> float:
         """Pixels from the outline; negative inside."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import inner_kernel, kernel
+from ...kernels import inlined_kernel, inner_kernel
 from ...segmentation.background import HELD, HELD_FIRMLY, Motion
 from ...segmentation.regions import cell_span, outline, sample_region
 from .table import centre, covered, cut_off, gaps, has_travelled, height, place, width
@@ -23,7 +23,7 @@ _HALTING_SPEED = 8
 _LOST_SECONDS, _UNSHOWN_LOST_SECONDS = 2.0, 0.07
 
 
-@kernel
+@inlined_kernel
 def correct(
     tracks: np.ndarray, regions: np.ndarray, motion: Motion, owners: np.ndarray, seconds: float
 ) -> None:
@@ -62,7 +62,7 @@ def correct(
             track["serial"] = 0
 
 
-@kernel
+@inlined_kernel
 def begin(
     tracks: np.ndarray, known: int, regions: np.ndarray, motion: Motion, owners: np.ndarray, serial: int
 ) -> None:
@@ -80,7 +80,7 @@ def begin(
         track["sampled"] = sample_region(motion, owners, n, region, 0.1, track["samples"])
 
 
-@kernel
+@inlined_kernel
 def hold(tracks: np.ndarray, held: np.ndarray) -> None:
     """Mark the cells where the background must not be learnt."""
     held.fill(0)

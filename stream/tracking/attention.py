@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import brief_kernel, inner_kernel, kernel
+from ...kernels import brief_kernel, inlined_kernel, inner_kernel
 from .perspective import ordinary
 from .table import cut_off, entering, height, width, write_box
 
@@ -26,7 +26,7 @@ _SECONDS_A_LOOK, _LONGEST_WAIT_SECONDS = 0.07, 0.5
 _WINDOW_SHARE = 0.3
 
 
-@kernel
+@inlined_kernel
 def choose_looks(
     tracks: np.ndarray, looks: np.ndarray, boxes: np.ndarray, sizes: np.ndarray, shape: tuple[int, int]
 ) -> int:

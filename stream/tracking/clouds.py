@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import inner_kernel, kernel
+from ...kernels import inlined_kernel, inner_kernel
 from .perspective import on_ground
 from .table import height, width
 
@@ -19,7 +19,7 @@ _LARGE_PX, _LARGE_SOFT = 300, 0.45
 _WIND_SECONDS = 10.0
 
 
-@kernel
+@inlined_kernel
 def note_clouds(tracks: np.ndarray, wind: np.void, sizes: np.ndarray, seconds: float) -> None:
     """Update how `cloudy` each track is that has never been shown, and the wind from the large ones."""
     for track in tracks:

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from ...kernels import brief_kernel, inner_kernel, kernel
+from ...kernels import brief_kernel, inlined_kernel, inner_kernel, kernel
 from ...segmentation.background import Motion
 from ...segmentation.block_matching import best_shift, sample_edges
 from ...segmentation.regions import cell_span, outline
@@ -21,7 +21,7 @@ _LOOK_SECONDS, _RECHECK_SECONDS = 2.0, 0.45
 _REFRESH_SECONDS = 10.0
 
 
-@kernel
+@inlined_kernel
 def park(tracks: np.ndarray, parked: np.ndarray, count: int, motion: Motion, owners: np.ndarray) -> int:
     """Move the tracks that have come to rest to `parked`, end the ghosts, and return the new count."""
     for n in range(len(tracks)):
@@ -100,7 +100,7 @@ def settle(track: np.void, motion: Motion) -> None:
     track["resting"] = max(track["resting"], _PARK_SECONDS)
 
 
-@kernel
+@inlined_kernel
 def watch(
     parked: np.ndarray, tracks: np.ndarray, count: int, motion: Motion, trust: np.ndarray, seconds: float
 ) -> int:

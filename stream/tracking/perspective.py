@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import inner_kernel, kernel
+from ...kernels import inlined_kernel, inner_kernel, kernel
 from .table import height, width
 
 SIZES = np.dtype([(name, "f8") for name in ("weight", "row", "row_squared", "size", "row_size", "count")])
@@ -50,7 +50,7 @@ def oversize(sizes: np.ndarray, kind: int, row: float, area: float) -> float:
     return sureness * min(max(math.log(math.sqrt(area) / usual), -1.0), 1.0)
 
 
-@kernel
+@inlined_kernel
 def note_rarities(sizes: np.ndarray, rarities: np.ndarray) -> None:
     """Fill in the log of how many times rarer each category has been than the commonest."""
     most = 0.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import kernel
+from ...kernels import inlined_kernel
 from ...segmentation.background import Motion
 from ...segmentation.block_matching import best_shift
 from .table import move
@@ -19,7 +19,7 @@ _LOST = 0.5
 _VELOCITY_SECONDS, _MISFIT_SECONDS = 0.15, 1.0
 
 
-@kernel
+@inlined_kernel
 def predict(tracks: np.ndarray, motion: Motion, seconds: float) -> None:
     """Shift each box by block matching, or by its velocity where its pixels cannot be found."""
     for track in tracks:

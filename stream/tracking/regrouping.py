@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import inner_kernel, kernel
+from ...kernels import inlined_kernel, inner_kernel
 from ...segmentation.background import Motion
 from ...segmentation.partitions import LYING, PARTITION, UPRIGHT, cut_between, cut_region
 from .evidence import two_objects, weigh
@@ -24,7 +24,7 @@ _KEEP, _MOST_STEP = 0.7, 3.0
 _SPLIT_AT, _JOIN_AT, _JOIN_YOUNG_AT = 1.0, 2.5, 0.5
 
 
-@kernel
+@inlined_kernel
 def propose(
     tracks: np.ndarray, motion: Motion, owners: np.ndarray, proposals: np.ndarray, boxes: np.ndarray
 ) -> int:
@@ -58,7 +58,7 @@ def propose(
     return count
 
 
-@kernel
+@inlined_kernel
 def regroup(
     tracks: np.ndarray,
     count: int,

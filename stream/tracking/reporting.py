@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import brief_kernel, inner_kernel, kernel
+from ...kernels import brief_kernel, inlined_kernel, inner_kernel
 from .evidence import weigh, worth_reporting
 from .perspective import note_size
 from .table import centre, covered, cut_off, entering, gaps, height, width
@@ -24,7 +24,7 @@ _MOVING_SECONDS = 1.0
 _PAD_PX = 0.5
 
 
-@kernel
+@inlined_kernel
 def confirm(
     tracks: np.ndarray,
     parked: np.ndarray,

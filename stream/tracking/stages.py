@@ -69,7 +69,7 @@ def segment(moving: np.ndarray, motion: Motion, work: Work, seconds: float, cuts
     return regions, propose(moving, motion, work.owners, work.proposals[:cuts], work.boxes)
 
 
-@kernel
+@brief_kernel
 def associate(
     tables: np.ndarray,
     counts: tuple[int, int, int],

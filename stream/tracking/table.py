@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...kernels import inner_kernel, kernel
+from ...kernels import inlined_kernel, inner_kernel
 from ...segmentation.regions import SEED
 
 MAX_TRACKS = 512
@@ -74,7 +74,7 @@ TRACK = np.dtype(
 )
 
 
-@kernel
+@inlined_kernel
 def compact(tracks: np.ndarray) -> int:
     """Close the gaps left by ended tracks, keeping the order. Returns how many remain."""
     count = 0

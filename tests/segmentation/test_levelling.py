@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from irwatch.segmentation.levelling import count_scale, fit_levels, fit_tones
+from irwatch.segmentation.levelling import fit_levels, fit_tones
 
 
 def fit(picture, background, mask=None, shift=(0, 0), gain=1.0):
@@ -64,15 +64,3 @@ def test_bent_and_inverted_tones_are_read_back(ground, curve):
 def test_no_curve_explains_another_scene_or_fits_a_tiny_one(ground):
     assert fit_tones(ground[::-1, ::-1], ground, 15.0) is None
     assert fit_tones(ground[:16, :16], ground[:16, :16], 15.0) is None
-
-
-@pytest.mark.parametrize("quantum", [1, 4, 257])
-def test_the_step_of_padded_counts_is_found_despite_stuck_pixels(rng, quantum):
-    pixels = (1001 + quantum * rng.integers(0, 200, (40, 40))).astype(np.uint16)
-    pixels[0, :4:2] = 0, 65535
-    zero, step = count_scale(pixels)
-    assert (step, zero) == (quantum, pytest.approx(1001 + 100 * quantum, abs=10 * quantum))
-
-
-def test_a_few_counts_have_no_step():
-    assert count_scale(np.arange(0, 256, 32, dtype=np.uint8).repeat(32).reshape(16, 16))[1] == 1
