@@ -17,15 +17,18 @@ _SOFT, _GLIDING_SOFT, _DRIFTING_SOFT = 0.6, 0.3, 0.2
 _SOFT_AN_UNREST = 2.0
 _LARGE_PX, _LARGE_SOFT = 300, 0.45
 _WIND_SECONDS = 10.0
+# Of the picture's height. A surveillance camera spends the rest on the ground.
+_SKY_SHARE = 0.6
 
 
 @inlined_kernel
-def note_clouds(tracks: np.ndarray, wind: np.void, sizes: np.ndarray, seconds: float) -> None:
+def note_clouds(tracks: np.ndarray, wind: np.void, sizes: np.ndarray, rows: int, seconds: float) -> None:
     """Update how `cloudy` each track is that has never been shown, and the wind from the large ones."""
     for track in tracks:
         if track["id"] or not track["softness"]:
             continue
-        aloft = width(track) > height(track) and not on_ground(sizes, track["bottom"])
+        high = track["bottom"] < _SKY_SHARE * rows and not on_ground(sizes, track["bottom"])
+        aloft = high and width(track) > height(track)
         pace = math.hypot(track["vx"], track["vy"]) / width(track)
         unrest = track["misfit"] + 0.2 * pace
         needed = min(max(_SOFT_AN_UNREST * unrest, _GLIDING_SOFT), _SOFT) if aloft else _SOFT

@@ -90,7 +90,8 @@ def _moves(track: np.void, shape: tuple[int, int]) -> bool:
         return track["looks"] >= 4 and track["odds"] > _PLAIN_ODDS
     at_side, at_end = cut_off(track, shape)
     one_end_seen = track["hidden"] > 0 or at_side or at_end
-    return track["advance"] >= 3 or one_end_seen or (track["looks"] >= 4 and track["odds"] > _FAIR_ODDS)
+    advanced = track["advance"] >= (3 if track["strength"] > 4 else 5)
+    return advanced or one_end_seen or (track["looks"] >= 4 and track["odds"] > _FAIR_ODDS)
 
 
 @inner_kernel
@@ -100,7 +101,7 @@ def _suspect(track: np.void) -> bool:
         return True
     if track["area"] < 0.22 * width(track) * height(track) and track["odds"] < _FAIR_ODDS:
         return True  # Leaves.
-    ghost = track["edges"] < 0 and track["excursion"] < math.sqrt(width(track) * height(track))
+    ghost = track["edges"] < 0 and track["advance"] < 3 + 0.1 * math.sqrt(width(track) * height(track))
     ghost &= track["stir"] < 0.5 or track["looks"] < 4 or track["odds"] < _PLAIN_ODDS
     return ghost or track["cloudy"] > 0.5 or (track["doubtful"] and track["age"] < _UNNAMED_SECONDS)
 

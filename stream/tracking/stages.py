@@ -100,7 +100,7 @@ def associate(
     count = regroup(table, count, proposals, odds, work.sizes, weights, seconds, serial + count - known)
     standing = park(table[:known], parked, standing, motion, work.owners)
     count = compact(table[: watch(parked[:standing], table, count, motion, trust, seconds)])
-    note_clouds(table[:count], work.wind[0], work.sizes, seconds)
+    note_clouds(table[:count], work.wind[0], work.sizes, len(motion.picture), seconds)
     looks = choose_looks(table[:count], work.looks[:looks], work.boxes, work.sizes, motion.picture.shape)
     return count, compact(parked[:standing]), looks
 

@@ -10,7 +10,16 @@ from irwatch.stream.tracking.perspective import SIZES
 from irwatch.stream.tracking.reporting import confirm, list_shown
 
 BOX, FAR, SHAPE = (20, 20, 60, 40), (110, 90, 150, 110), (120, 160)
-SEEN = {"age": 5, "matches": 50, "excursion": 50, "advance": 50, "looks": 9, "kind": 0, "visible": 1}
+SEEN = {
+    "age": 5,
+    "matches": 50,
+    "excursion": 50,
+    "advance": 50,
+    "whole_age": 5,
+    "looks": 9,
+    "kind": 0,
+    "visible": 1,
+}
 
 
 def confirmed(tracks, parked=None, odds=5):
@@ -18,7 +27,7 @@ def confirmed(tracks, parked=None, odds=5):
     weights = np.zeros_like(FITTED.worth_reporting)
     weights[CUES[1].index("constant")] = odds
     wind, parked = np.zeros(1, WIND)[0], tracks[:0] if parked is None else parked
-    note_clouds(tracks, wind, np.zeros(2, SIZES), 0.04)
+    note_clouds(tracks, wind, np.zeros(2, SIZES), SHAPE[0], 0.04)
     return confirm(tracks, parked, np.zeros(2, SIZES), weights, 10, SHAPE)
 
 
@@ -29,7 +38,7 @@ def confirmed(tracks, parked=None, odds=5):
         ({"strength": 3}, -5, False),
         ({"strength": 20}, -5, True),
         ({"softness": 0.9}, 5, False),
-        ({"edges": -1, "excursion": 5}, 5, False),
+        ({"edges": -1, "advance": 5}, 5, False),
         ({"age": 0.01}, 5, False),
         ({"matches": 0}, 5, False),
         ({"looks": 0}, 5, False),
