@@ -64,6 +64,8 @@ def note_look(
     """Store what a track is now believed to be, and draw its box towards the best window."""
     track = tracks[row]
     track["odds"], track["kind"], track["doubtful"] = odds, kind, doubtful
+    if odds > 3 and track["whole_age"] > 1.5 and not track["hidden"]:
+        track["sure_px"], track["sure_age"] = width(track) * height(track), track["age"]
     track["left"] += _WINDOW_SHARE * (window[0] - track["left"])
     track["top"] += _WINDOW_SHARE * (window[1] - track["top"])
     track["right"] += _WINDOW_SHARE * (window[2] - track["right"])

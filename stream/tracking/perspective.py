@@ -17,7 +17,7 @@ _LARGER = 0.25
 _MEMORY = 200.0
 _ROW_SPREAD_PX = 8.0
 # In log-odds. The first vehicle on a footpath must still be called one.
-_MOST_RARITY = 2.5
+_MOST_RARITY = 1.5
 
 
 @kernel

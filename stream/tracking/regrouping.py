@@ -149,7 +149,10 @@ def _wholeness(track: np.void, parts: np.ndarray) -> float:
     """Log-odds against a split. Full looks know better than a quick one, which takes legs for a person."""
     across, _ = gaps(parts[0], parts[1])
     stacked = height(track) > 1.5 * width(track) and -across > 0.5 * min(width(parts[0]), width(parts[1]))
-    return (2.0 if stacked else 0.6) * max(track["odds"] - 2.5, 0.0) * (track["looks"] >= 3)
+    sure = (2.0 if stacked else 0.6) * max(track["odds"] - 2.5, 0.0) * (track["looks"] >= 3)
+    # What passes behind a tree looks like two, but two would need a larger box.
+    lately = track["age"] - track["sure_age"] < 1.5 and width(track) > height(track)
+    return max(sure, 3.0 * (lately and width(track) * height(track) < 1.4 * track["sure_px"]))
 
 
 @inner_kernel

@@ -58,6 +58,8 @@ TRACK = np.dtype(
         ("cut_wait", "f8"),  # Seconds since its region was last cut.
         ("cuts", "i8"),
         ("two", "f8", 2),  # Evidence that it is two objects, for each stretch of the graph.
+        ("sure_px", "f8"),  # Its box's area when it was last plainly one object,
+        ("sure_age", "f8"),  # and its age then.
         ("partner", "i8"),  # The serial of a neighbour,
         ("one", "f8"),  # and the evidence that they are one object.
         # What it is.

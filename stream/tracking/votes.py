@@ -35,8 +35,10 @@ def tally(
     for score in scores:
         top = max(top, score)
     shares, total, total_share, total_label = np.zeros(len(categories)), 0.0, 0.0, 0.0
+    # Rarity names parts and groups. A plain view of something rare is what it looks like.
+    vague = min(max(1 - top / _WHOLE_ODDS, 0.0), 1.0)
     for n in range(len(scores)):
-        share = math.exp(scores[n] - top - category_doubts[n] - rarities[kinds[n]])
+        share = math.exp(scores[n] - top - category_doubts[n] - vague * rarities[kinds[n]])
         shares[kinds[n]] += share
         total_share += share
         total += math.exp(scores[n] - top)

@@ -10,7 +10,7 @@ from ...stream.sources import open_source
 
 SCORED = ("motorway", "junction", "street", "fence", "crowd", "passage", "path")
 HELD_OUT = "cyclists"
-"""Labelled like the scored clips, but nothing is tuned on it."""
+"""Labelled like the scored clips, but no weight is fitted on it."""
 LABELLED = (*SCORED, HELD_OUT)
 CLIPS = (*LABELLED, "night-departure", "night-road")
 

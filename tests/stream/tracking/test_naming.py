@@ -43,8 +43,8 @@ def test_a_rare_category_loses_close_calls_and_wins_plain_ones():
     def named(scores):
         return after(*[look(scores)] * 9, identity=Identity(NAMES, np.array([2.5, 0]))).category
 
-    assert after(*[look((3, -5, 2))] * 9).category == "vehicle"
-    assert (named((3, -5, 2)), named(CAR)) == ("person", "vehicle")
+    assert after(*[look((0, -5, -1))] * 9).category == "vehicle"
+    assert (named((0, -5, -1)), named((3, -5, 2))) == ("person", "vehicle")
 
 
 def test_a_vehicle_of_the_usual_size_needs_more_to_be_a_bus():
@@ -78,9 +78,11 @@ def test_a_heat_that_can_no_longer_be_read_lapses():
 
 def test_the_votes_against_numpy():
     rng = np.random.default_rng(0)
-    scores, kinds, plain = rng.normal(0, 3, 5), np.array([0, 1, 1, 0, 1]), np.array([1.0, 0, 1, 0, 0])
+    scores, kinds, plain = rng.normal(0, 1, 5), np.array([0, 1, 1, 0, 1]), np.array([1.0, 0, 1, 0, 0])
     rarities, categories, labels = rng.random(2), rng.normal(size=2), rng.normal(size=5)
-    shares = np.bincount(kinds, softmax(scores - 1.5 * plain - rarities[kinds]))
+    shares = np.bincount(
+        kinds, softmax(scores - 1.5 * plain - np.clip(1 - scores.max() / 2, 0, 1) * rarities[kinds])
+    )
     odds = logsumexp(scores)
     by_category = 0.9 * categories + 0.5 * np.log(shares + 0.03)
     by_label = 0.9 * labels + 0.5 * np.sqrt(expit(odds - 2)) * np.log(softmax(scores - plain) + 0.01)

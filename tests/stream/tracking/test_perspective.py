@@ -39,14 +39,14 @@ def test_a_new_size_replaces_the_old_in_time():
 def test_a_rare_category_stays_rare_however_long_the_camera_runs():
     sizes, rarities, track = np.zeros(2, SIZES), np.zeros(2), np.zeros(1, TRACK)[0]
     for n in range(20_000):
-        track["kind"] = n % 10 == 0
+        track["kind"] = n % 4 == 0
         note_size(sizes, track)
     note_rarities(sizes, rarities)
-    assert rarities == pytest.approx((0, np.log(9)), abs=0.1)
+    assert rarities == pytest.approx((0, np.log(3)), abs=0.1)
 
 
 def test_a_category_never_seen_is_rare_within_bounds():
     rarities = np.ones((3, 2))
     for count, row in zip((0, 2, 1000), rarities, strict=True):
         note_rarities(learnt([100] * count, [20] * count), row)
-    np.testing.assert_allclose(rarities, [(0, 0), (0, np.log(3)), (0, 2.5)], atol=0.01)
+    np.testing.assert_allclose(rarities, [(0, 0), (0, np.log(3)), (0, 1.5)], atol=0.01)

@@ -60,6 +60,13 @@ def test_a_known_walker_is_not_taken_into_a_vehicle(stage):
     assert deliberate(stage(LARGE, SMALL, id=(7, 3), odds=3, **KNOWN | {"kind": (0, 1)}), ONE) == 2
 
 
+def test_a_vehicle_that_was_just_whole_needs_more_to_be_split_unless_it_has_grown(stage):
+    counts = [
+        deliberate(stage(LARGE, SMALL, BRIDGE, sure_age=4.5, sure_px=px, **KNOWN), 3) for px in (1900, 900)
+    ]
+    assert counts == [1, 2]
+
+
 def test_one_object_is_not_split_and_a_full_table_splits_nothing(stage):
     assert deliberate(stage(LARGE, SMALL, BRIDGE, **KNOWN), ONE) == 1
     assert deliberate(stage(LARGE, SMALL, BRIDGE, **KNOWN), TWO, room=1) == 1

@@ -99,7 +99,7 @@ def _print_clips(scores: dict[str, Score]) -> None:
     if rows:
         rows.append(("mean, or sum", *_cells(_together(scores))))
     if HELD_OUT in scores:
-        rows.append((f"{HELD_OUT} (never tuned on)", *_cells(scores[HELD_OUT])))
+        rows.append((f"{HELD_OUT} (not fitted on)", *_cells(scores[HELD_OUT])))
     print_table("Labelled clips", ("", *_MEASURES), rows)
 
 
