@@ -16,8 +16,7 @@ from .timing import race, seconds_for
 
 # The compiled functions of each stage. Their time is all their own, so the profiler adds little to it.
 _STAGES = {
-    "reducing the frame": ("<resize>", "<medianBlur>", "_to_levels"),
-    "levelling and steadying": ("_survey",),
+    "reducing, levelling and steadying": ("_survey",),
     "background": ("_subtract", "_learn", "follow_print"),
     "prediction, regions and cuts": ("segment",),
     "association": ("associate", "decide"),
@@ -43,7 +42,7 @@ def breakdown(clips: Sequence[str]) -> None:
         total = time.perf_counter() - began
         profile.runcall(list, map(pipeline.process, frames))
         for entry in profile.getstats():
-            if stage := stage_of.get(entry.code if isinstance(entry.code, str) else entry.code.co_name):
+            if stage := stage_of.get(getattr(entry.code, "co_name", "")):
                 shares[stage] += entry.inlinetime / total / len(clips)  # type: ignore[assignment]
     rows = [
         *((stage, shares[stage]) for stage in _STAGES),
