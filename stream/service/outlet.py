@@ -28,6 +28,8 @@ class Outlet:
         self.pictures: Publisher | None = None
         self.lines: JsonLines | None = None
         self.lossless = lossless
+        self.pictured: set[str] = set()
+        """The cameras of which a picture has been sent."""
         self._stop = stop
         self._listener = listener
         self._patience = math.inf if lossless else 0.0
@@ -57,6 +59,7 @@ class Outlet:
     def send_picture(self, detections: Detections, jpeg: bytes) -> None:
         if self.pictures:
             about = _encode(Overlay(**msgspec.structs.asdict(detections)))
+            self.pictured.add(detections.camera)
             patience = min(self._patience, _BRIEF_SECONDS)
             self.pictures.send(topic("overlay", detections.camera), about, jpeg, patience=patience)
 

@@ -74,6 +74,9 @@ class Worker:
             if not self._ended:
                 self._ended = True
                 self.vitals.sample()
+                # A viewer may have subscribed after the last frame, and just before the end.
+                if self.camera.name not in self._outlet.pictured:
+                    self.show_last_picture()
                 self._outlet.send_status(self.status())
 
     def status(self) -> Status:
