@@ -19,7 +19,7 @@ PROPOSAL = np.dtype(
 _PAIR_TURN = 2
 _SETTLED_SECONDS, _DOUBTFUL_SECONDS = 0.12, 0.03
 # The weights were fitted with both answers equally common, but most regions are one object.
-_PRIOR_ODDS = -1.0
+_PRIOR_ODDS = -0.5
 _KEEP, _MOST_STEP = 0.7, 3.0
 _SPLIT_AT, _JOIN_AT, _JOIN_YOUNG_AT = 1.0, 2.5, 0.5
 

@@ -101,7 +101,8 @@ def _suspect(track: np.void) -> bool:
         return True
     if track["area"] < 0.22 * width(track) * height(track) and track["odds"] < _FAIR_ODDS:
         return True  # Leaves.
-    ghost = track["edges"] < 0 and track["advance"] < 3 + 0.1 * math.sqrt(width(track) * height(track))
+    size = math.sqrt(width(track) * height(track))
+    ghost = track["edges"] < 0 and track["advance"] < 3 + 0.1 * size and track["excursion"] < size
     ghost &= track["stir"] < 0.5 or track["looks"] < 4 or track["odds"] < _PLAIN_ODDS
     return ghost or track["cloudy"] > 0.5 or (track["doubtful"] and track["age"] < _UNNAMED_SECONDS)
 

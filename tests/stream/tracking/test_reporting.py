@@ -38,7 +38,7 @@ def confirmed(tracks, parked=None, odds=5):
         ({"strength": 3}, -5, False),
         ({"strength": 20}, -5, True),
         ({"softness": 0.9}, 5, False),
-        ({"edges": -1, "advance": 5}, 5, False),
+        ({"edges": -1, "advance": 5, "excursion": 5}, 5, False),
         ({"age": 0.01}, 5, False),
         ({"matches": 0}, 5, False),
         ({"looks": 0}, 5, False),
