@@ -41,8 +41,8 @@ class _Attachment:
     address: str
     listening: bool
     revocations: int
-    failures: int = 0
     """How many keys had been revoked when the socket last dropped its peers."""
+    failures: int = 0
     attached: bool = True
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...kernels import inlined_kernel, inner_kernel
 from .perspective import on_ground
-from .table import height, width
+from .table import height, relative_speed, width
 
 WIND = np.dtype([("vx", "f8"), ("vy", "f8"), ("bottom", "f8"), ("seconds", "f8")])
 """The velocity of the last large cloud, the lowest row of clouds, and for how long that still holds."""
@@ -58,6 +58,6 @@ def _follow(wind: np.void, track: np.void) -> None:
 
 @inner_kernel
 def _drifts(track: np.void, wind: np.void) -> bool:
-    apart = math.hypot(track["vx"] - wind["vx"], track["vy"] - wind["vy"])
+    apart = relative_speed(track, wind)
     along = wind["seconds"] > 0 and apart < 2 + 0.3 * math.hypot(wind["vx"], wind["vy"])
     return along and track["top"] < wind["bottom"] and track["softness"] > _DRIFTING_SOFT

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...kernels import inner_kernel
 from .perspective import oversize
-from .table import covered, cut_off, height, width
+from .table import covered, cut_off, height, relative_speed, width
 
 # The recognizer's odds are squeezed into this range, since a user's model may be on another scale.
 _MOST_ODDS = 8.0
@@ -69,7 +69,7 @@ def two_objects(
     one, other, cues = proposal["parts"][0], proposal["parts"][1], proposal["cues"]
     pair = first["serial"] != second["serial"]
     if pair:
-        apart = math.hypot(first["vx"] - second["vx"], first["vy"] - second["vy"])
+        apart = relative_speed(first, second)
     else:
         apart = math.hypot(one["dx"] - other["dx"], one["dy"] - other["dy"]) / seconds
     bottom = max(one["bottom"], other["bottom"])

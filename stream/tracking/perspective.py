@@ -42,8 +42,7 @@ def oversize(sizes: np.ndarray, kind: int, row: float, area: float) -> float:
     if kind < 0 or sizes[kind]["weight"] == 0:
         return 0.0
     sums = sizes[kind]
-    mean_row, mean_size = sums["row"] / sums["weight"], sums["size"] / sums["weight"]
-    spread = sums["row_squared"] / sums["weight"] - mean_row**2 + _ROW_SPREAD_PX**2
+    (mean_row, spread), mean_size = _rows(sums), sums["size"] / sums["weight"]
     slope = max(sums["row_size"] / sums["weight"] - mean_row * mean_size, 0.0) / spread
     usual = max(mean_size + slope * (row - mean_row), 0.3 * mean_size)
     sureness = sums["weight"] / (sums["weight"] + _DOUBT * (1 + (row - mean_row) ** 2 / spread))
@@ -65,8 +64,7 @@ def on_ground(sizes: np.ndarray, row: float) -> bool:
     """Whether objects have been seen to stand about this high in the picture, or higher."""
     for sums in sizes:
         if sums["weight"] > 0.3:
-            mean_row = sums["row"] / sums["weight"]
-            spread = sums["row_squared"] / sums["weight"] - mean_row**2 + _ROW_SPREAD_PX**2
+            mean_row, spread = _rows(sums)
             if row > mean_row - 2 * math.sqrt(spread):
                 return True
     return False
@@ -79,3 +77,10 @@ def ordinary(sizes: np.ndarray, track: np.void) -> float:
     if track["kind"] < 0 or over > _LARGER:
         return 0.0
     return min(max(sizes[track["kind"]]["weight"] / _DOUBT - 1, 0.0), 1.0)
+
+
+@inner_kernel
+def _rows(sums: np.void) -> tuple[float, float]:
+    """The mean and variance of a category's foot rows."""
+    mean = sums["row"] / sums["weight"]
+    return mean, sums["row_squared"] / sums["weight"] - mean**2 + _ROW_SPREAD_PX**2

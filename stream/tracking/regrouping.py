@@ -8,7 +8,7 @@ from ...kernels import inlined_kernel, inner_kernel
 from ...segmentation.background import Motion
 from ...segmentation.partitions import LYING, PARTITION, UPRIGHT, cut_between, cut_region
 from .evidence import two_objects, weigh
-from .table import MAX_CUES, centre, gaps, height, place, width, write_box
+from .table import MAX_CUES, centre, gaps, height, place, relative_speed, width, write_box
 
 PROPOSAL = np.dtype(
     [*PARTITION.descr, ("first", "i8"), ("second", "i8"), ("turn", "i8"), ("cues", "f8", MAX_CUES)]
@@ -136,7 +136,7 @@ def _neighbour(tracks: np.ndarray, n: int) -> int:
             or gap > 6 + max(0.3 * max(width(other), height(other)), -0.8 * down)
         ):
             continue
-        apart = math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"])
+        apart = relative_speed(track, other)
         speed = math.hypot(other["vx"], other["vy"])
         distance = gap / math.sqrt(width(track) * height(track)) + 2 * apart / (20 + speed)
         if distance < nearest:

@@ -7,7 +7,7 @@ import numpy as np
 from ...kernels import brief_kernel, inlined_kernel, inner_kernel
 from .evidence import weigh, worth_reporting
 from .perspective import note_size
-from .table import centre, covered, cut_off, entering, gaps, height, width
+from .table import centre, covered, cut_off, entering, gaps, height, relative_speed, width
 
 # Rain, noise and changing text don't move as one piece for this long, this far and this many frames.
 _PROOF_SECONDS, _PROOF_PX, _PROOF_MATCHES = 0.15, 4.0, 3
@@ -121,7 +121,7 @@ def _echoes(track: np.void, tracks: np.ndarray) -> bool:
         faint = (
             track["rigid"] == 0 and track["strength"] < (0.5 if below else 0.3 * touching) * other["strength"]
         )
-        apart = math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"])
+        apart = relative_speed(track, other)
         along = apart < 5 + 0.3 * math.hypot(other["vx"], other["vy"])
         # A wrong split is soon undone, and must not raise an alarm meanwhile.
         unsettled = (track["one"] > 0 and track["whole_age"] < 1) or track["whole_age"] < _PIECE_SECONDS * (
@@ -154,7 +154,7 @@ def _inherit(track: np.void, others: np.ndarray) -> int:
             other_x, other_y = centre(other)
             across = (x - other_x) / (width(track) + width(other))
             down = (y - other_y) / (height(track) + height(other))
-            apart = math.hypot(track["vx"] - other["vx"], track["vy"] - other["vy"])
+            apart = relative_speed(track, other)
             distance = math.hypot(across, down) + abs(math.log(height(track) / height(other))) / 2
             if other["resting"] < _MOVING_SECONDS:
                 distance += apart / (80 + 2 * math.hypot(other["vx"], other["vy"]))

@@ -25,8 +25,8 @@ class Sweeper:
     def __init__(self, difference: MotionDifference, examiner: Examiner, time: float) -> None:
         self._difference, self._examiner = difference, examiner
         self._picture = difference.motion.picture.copy()
-        self._steps: Iterator[list[Look] | None] = iter(())
-        self._sweeping = False
+        self._steps: Iterator[list[Look] | None] | None = None
+        """Of the sweep that is under way."""
         self._sweep_at = self._step_at = time + _FIRST_SECONDS
 
     def search(self, view: View) -> list[Look]:
@@ -36,15 +36,16 @@ class Sweeper:
     def advance(self, view: View) -> list[Look]:
         """Do a video frame's share of the sweep. The finds come with its last step."""
         time = view.frame.time
-        if time >= self._sweep_at and not self._sweeping:
+        if time >= self._sweep_at and self._steps is None:
             self._steps = self._sweep(view, _VIDEO)
-            self._sweep_at, self._sweeping = time + _EVERY_SECONDS, True
-        if time < self._step_at or not self._sweeping:
+            self._sweep_at = time + _EVERY_SECONDS
+        if time < self._step_at or self._steps is None:
             return []
         self._step_at = time + _STEP_SECONDS
-        looks = next(self._steps)
-        self._sweeping = looks is None
-        return looks or []
+        if (looks := next(self._steps)) is None:
+            return []
+        self._steps = None
+        return looks
 
     def rehearse(self, view: View) -> None:
         """Sweep at once as a video would, so that the kernels and the close look are loaded."""

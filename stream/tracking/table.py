@@ -1,5 +1,7 @@
 """One record a track, so that each stage is one kernel call. Lengths are in working pixels."""
 
+import math
+
 import numpy as np
 
 from ...kernels import inlined_kernel, inner_kernel
@@ -158,3 +160,8 @@ def entering(track: np.void, shape: tuple[int, int]) -> bool:
 def has_travelled(track: np.void) -> bool:
     """Whether a track is a known object that came from somewhere else, and so is no ghost."""
     return track["shown"] == 1 and track["odds"] > 0 and track["advance"] > 0.1 * width(track)
+
+
+@inner_kernel
+def relative_speed(one: np.void, other: np.void) -> float:
+    return math.hypot(one["vx"] - other["vx"], one["vy"] - other["vy"])

@@ -46,19 +46,17 @@ def tally(
     odds = top + math.log(total)
     for kind in range(len(categories)):
         vote = math.log(shares[kind] / total_share + _WRONG_CATEGORY)
-        categories[kind], shares[kind] = keep * categories[kind] + weight * vote, 0
-    category = _leader(categories, shares, 0.0, scale)
+        categories[kind] = keep * categories[kind] + weight * vote
+    category = _leader(categories, np.zeros(len(categories), np.int64), np.int64(0), scale)
     weight /= math.sqrt(1 + math.exp(min(_WHOLE_ODDS - odds, 50.0)))
-    groups = np.zeros(len(labels))
     for n in range(len(labels)):
         vote = math.log(math.exp(scores[n] - top - label_doubts[n]) / total_label + _WRONG_LABEL)
         labels[n] = keep * labels[n] + weight * vote
-        groups[n] = kinds[n]
-    return odds, category, _leader(labels, groups, float(category[0]), scale)
+    return odds, category, _leader(labels, kinds, category[0], scale)
 
 
 @inner_kernel
-def _leader(votes: np.ndarray, groups: np.ndarray, group: float, scale: float) -> tuple[int, float]:
+def _leader(votes: np.ndarray, groups: np.ndarray, group: int | np.int64, scale: float) -> tuple[int, float]:
     """The best in one group, and its probability there."""
     best, total = -1, 0.0
     for n in range(len(votes)):
