@@ -1,4 +1,4 @@
-"""Features from several layers of learnt filters over a window's pixels, for the close look.
+"""Features from several layers of learnt filters over a window, for the close look and the type look.
 
 They cost about ten times as much as those of filters.py. Each layer is one matrix product for a whole batch,
 so NumPy is quick enough and nothing needs compiling.
@@ -18,7 +18,9 @@ LAYERS = (4, 2, 16), (3, 2, 40), (3, 1, 56), (3, 2, 80), (4, 1, 160), (1, 1, 48)
 INPUTS = 2  # channels of the first layer
 SHAPE_LAYER = 4  # is also told the box's aspect
 
+_BATCH = 8  # larger batches no longer fit the processor's caches
 _PIXELS = Appearance(SIZE, grid=2, margin=0.18, scaling=RAW, orientations=0)
+_OUTLINED = _PIXELS._replace(silhouette=True)
 _SMOOTH = np.exp(-0.5 * (np.subtract.outer(np.arange(SIZE), np.arange(SIZE)) / 2.5) ** 2).astype(np.float32)
 _SMOOTH[_SMOOTH < 1e-4] = 0
 _SMOOTH /= _SMOOTH.sum(axis=1, keepdims=True)
@@ -28,16 +30,26 @@ class Cutter:
     """Resamples windows to squares. It holds working memory."""
 
     def __init__(self) -> None:
-        self._around, self._window = Surroundings.empty(_PIXELS, 1), Window.empty(_PIXELS)
+        self._around, self._window = Surroundings.empty(_PIXELS, 1), Window.empty(_OUTLINED)
 
     def patches(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """(n, SIZE, SIZE) float32 for boxes of x, y, width and height."""
-        around, patches = self._around, np.empty((len(boxes), SIZE, SIZE), np.float32)
+        patches = np.empty((len(boxes), SIZE, SIZE), np.float32)
         for patch, box in zip(patches, np.array(boxes, np.float32), strict=True):
-            around.cut(_PIXELS, image, box[None], None, 1, 0.0)
-            resample(_PIXELS, around.planes[0], around.layout[0], box, self._window)
-            patch[:] = self._window.patches[0]
+            patch[:] = self._cut(_PIXELS, image, box, None, 1)[0]
         return patches
+
+    def outlined(self, image: np.ndarray, box: np.ndarray, mask: np.ndarray, mask_step: int) -> np.ndarray:
+        """(2, SIZE, SIZE): one box's patch and its silhouette."""
+        return self._cut(_OUTLINED, image, np.array(box, np.float32), mask, mask_step).copy()
+
+    def _cut(
+        self, appearance: Appearance, image: np.ndarray, box: np.ndarray, mask: np.ndarray | None, step: int
+    ) -> np.ndarray:
+        around = self._around
+        around.cut(appearance, image, box[None], mask, step, 0.0)
+        resample(appearance, around.planes[0], around.layout[0], box, self._window)
+        return self._window.patches
 
 
 def normalised(patches: np.ndarray) -> np.ndarray:
@@ -50,6 +62,15 @@ def normalised(patches: np.ndarray) -> np.ndarray:
     strength = _SMOOTH @ np.abs(detail) @ _SMOOTH.T
     detail /= strength + 0.5 * strength.mean(axis=(1, 2), keepdims=True) + 1e-3
     return np.stack([0.6 * levels, detail], axis=-1)
+
+
+def deep_features(weights: Sequence[np.ndarray], inputs: np.ndarray, aspects: np.ndarray) -> np.ndarray:
+    """(n, features) of windows' inputs and the logs of their boxes' aspects."""
+    features = np.empty((len(inputs), LAYERS[-1][2]), np.float32)
+    for start in range(0, len(inputs), _BATCH):
+        batch = slice(start, start + _BATCH)
+        features[batch] = respond(weights, inputs[batch], aspects[batch])[-1][1][:, 0, 0]
+    return features
 
 
 def respond(

@@ -4,9 +4,10 @@ from scipy.signal import correlate
 from scipy.stats import multivariate_normal
 
 from irwatch.errors import InputError
-from irwatch.recognizer import close_look
-from irwatch.recognizer.close_look import Universe, deep_features, load_close_look, offsets_between
-from irwatch.recognizer.deep_filters import LAYERS, SHAPE_LAYER, SIZE, Cutter, normalised
+from irwatch.recognizer import deep_model
+from irwatch.recognizer.close_look import CloseLook, offsets_between
+from irwatch.recognizer.deep_filters import LAYERS, SHAPE_LAYER, SIZE, deep_features, normalised
+from irwatch.recognizer.deep_model import Universe, load_deep_model
 from irwatch.tools.simulator.catalogue import KINDS, make_actor
 from irwatch.tools.simulator.views import render_view
 
@@ -24,9 +25,9 @@ def plain_features(weights, values, aspect):
 
 
 def test_features_match_the_plain_twin():
-    weights = load_close_look().weights
+    weights = CloseLook().model.weights
     expected = plain_features(weights, normalised(PATCHES)[1], ASPECTS[1])
-    assert deep_features(weights, PATCHES, ASPECTS)[1] == pytest.approx(expected, abs=1e-3)
+    assert deep_features(weights, normalised(PATCHES), ASPECTS)[1] == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize(("gain", "level"), [(-30, 0), (200, 30000)])
@@ -44,22 +45,22 @@ def test_scores_are_gaussian_log_densities():
 
 @pytest.mark.parametrize("kind", ["car", "van", "bus", "person"])
 def test_a_loose_window_is_moved_onto_its_object_and_named(kind):
-    rng, close = np.random.default_rng(99), load_close_look()
+    rng, close = np.random.default_rng(99), CloseLook()
     view = render_view(make_actor(kind, rng), 70, 8, margin=0.6)
     image = (10 * view.image + rng.normal(0, 0.5, view.image.shape)).astype(np.float32)
     truth = np.array([view.box])
     boxes = truth + np.tile(truth[:, 2:], 2) * (0.15, -0.3, 0.3, 0.4)
     for _ in range(3):
-        odds, boxes = close.judge(Cutter(), image, boxes, final=True)
+        odds, boxes = close.judge(image, boxes, final=True)
     assert np.abs(offsets_between(boxes, truth)).max() < 0.25
-    assert (KINDS[close.labels[odds.argmax()]][1], odds.max() > 0) == (view.category, True)
+    assert (KINDS[close.model.labels[odds.argmax()]][1], odds.max() > 0) == (view.category, True)
 
 
 def test_the_file_keeps_everything_and_a_newer_one_is_refused(tmp_path, monkeypatch):
-    load_close_look().save(tmp_path / "same.npz")
-    np.testing.assert_equal(load_close_look(tmp_path / "same.npz"), load_close_look())
+    CloseLook().model.save(tmp_path / "same.npz")
+    np.testing.assert_equal(load_deep_model(tmp_path / "same.npz"), CloseLook().model)
     with monkeypatch.context() as later:
-        later.setattr(close_look, "FORMAT", close_look.FORMAT + 1)
-        load_close_look().save(tmp_path / "newer.npz")
+        later.setattr(deep_model, "FORMAT", deep_model.FORMAT + 1)
+        CloseLook().model.save(tmp_path / "newer.npz")
     with pytest.raises(InputError, match=r"newer.*upgrade"):
-        load_close_look(tmp_path / "newer.npz")
+        load_deep_model(tmp_path / "newer.npz")

@@ -1,4 +1,4 @@
-"""Rebuild the default model and its close look from the simulator, in about 17 minutes on one core.
+"""Rebuild the default model, close look and type look from the simulator, in about an hour on one core.
 
 Example:
   python -m irwatch.tools.default_model --output build --seed 1
@@ -11,7 +11,7 @@ from pathlib import Path
 from rich.progress import Progress
 
 from ...errors import InputError
-from ...recognizer import close_look
+from ...recognizer import close_look, type_look
 from ...recognizer.model import DEFAULT_PATH
 from .build import STAGES, build
 
@@ -32,11 +32,14 @@ def main() -> None:
         parser.error(f"the seed is {args.seed}: choose 0 or more")
     with Progress() as progress:
         task = progress.add_task("Building", total=STAGES)
-        model, close = build(seed=args.seed, advance=lambda: progress.advance(task))
-    paths = args.output / DEFAULT_PATH.name, args.output / close_look.DEFAULT_PATH.name
+        model, close, types = build(seed=args.seed, advance=lambda: progress.advance(task))
+    paths = [
+        args.output / path.name for path in (DEFAULT_PATH, close_look.DEFAULT_PATH, type_look.DEFAULT_PATH)
+    ]
     try:
         model.save(paths[0], keep_views=False)
         close.save(paths[1])
+        types.save(paths[2])
     except (InputError, OSError) as error:
         parser.exit(1, f"{error}\n")
     for path in paths:

@@ -12,7 +12,7 @@ from ...recognizer import likelihood as term
 from ...recognizer.appearance import RAW
 from ...recognizer.background import fit_background
 from ...recognizer.calibration import Calibration
-from ...recognizer.close_look import CloseLook
+from ...recognizer.deep_model import DeepModel
 from ...recognizer.interpolation import to_angles
 from ...recognizer.manifold import Eigenspace, fit_eigenspace, lay_out
 from ...recognizer.portraits import portrait
@@ -20,7 +20,7 @@ from ...recognizer.views import Samples, View
 from ..simulator.actor import HEAT_PARTS
 from ..simulator.catalogue import KINDS, make_actor
 from ..simulator.views import render_view
-from .close_learning import FilterLearner
+from .close_learning import CloseLearner
 from .examples import (
     FOUR_WHEELED,
     LABELS,
@@ -32,14 +32,17 @@ from .examples import (
     with_mirror_images,
 )
 from .learning import DIMENSIONS, NOISE, Learner
+from .specimens import collect_specimens
 from .street_windows import set_exercises
 from .thermometers import learn_thermometer
+from .type_learning import TypeLearner
 
-STAGES = 20
+STAGES = 31
 _STEPS = 20_000
 _ROUNDS = 6  # each ends with a search of new scenes for what is wrongly taken for an object
 _SCENES, _LOOKALIKES = 40, 4000  # in a round
-_STREETS, _CLOSE_STEPS = 3200, 36_000
+_STREETS, _CLOSE_STEPS = 6000, 30_000
+_CASTS, _TYPE_STEPS = 400, 24_000
 _MOST_VIEWS = 8000  # for one eigenspace's poses and lines
 _HEAT_VIEWS = 3200  # for each label's thermometer
 # Log odds. Seen end on, a rider is much like a walker, and walkers are the commoner.
@@ -49,13 +52,22 @@ _SEARCH_GAIN = 0.7  # log odds that the best of several windows gains by chance
 _ROBUST_SHARE = 0.25
 
 
-def build(seed: int, advance: Callable[[], object]) -> tuple[Model, CloseLook]:
-    """`advance` is called after each of `STAGES`."""
+def build(seed: int, advance: Callable[[], object]) -> tuple[Model, DeepModel, DeepModel]:
+    """The model, its close look and its type look. `advance` is called after each of `STAGES`."""
     rng = np.random.default_rng(seed)
     with threadpool_limits(1):
         model = assemble(learn(rng, advance), _HEAT_VIEWS, rng)
         advance()
-        return model, learn_close_look(model, rng, advance)
+        # The close look starts from the scenery that the model takes for objects.
+        close = _learn_deep(
+            CloseLearner(set_exercises(_STREETS, Recognizer(model), rng), _CLOSE_STEPS, rng),
+            _CLOSE_STEPS,
+            advance,
+        )
+        types = _learn_deep(
+            TypeLearner(collect_specimens(_CASTS, rng), _TYPE_STEPS, rng), _TYPE_STEPS, advance
+        )
+        return model, close, types
 
 
 def learn(rng: np.random.Generator, advance: Callable[[], object]) -> Learner:
@@ -73,12 +85,10 @@ def learn(rng: np.random.Generator, advance: Callable[[], object]) -> Learner:
     return learner
 
 
-def learn_close_look(model: Model, rng: np.random.Generator, advance: Callable[[], object]) -> CloseLook:
-    """It starts from the scenery that `model` takes for objects."""
-    learner = FilterLearner(set_exercises(_STREETS, Recognizer(model), rng), _CLOSE_STEPS, rng)
+def _learn_deep(learner: CloseLearner | TypeLearner, steps: int, advance: Callable[[], object]) -> DeepModel:
     advance()
     for _ in range(10):
-        learner.descend(_CLOSE_STEPS // 10)
+        learner.descend(steps // 10)
         advance()
     return learner.finish()
 

@@ -15,10 +15,10 @@ from ..simulator.streets import Street, street
 from .examples import LABELS, NONE
 
 _CAST = {
-    "car": 14, "suv": 9, "pickup": 4, "van": 4, "truck": 4, "bus": 3, "tractor": 3, "crawler": 1,
-    "motorbike": 4, "bicycle": 1, "person": 8, "dog": 1, "cattle": 1, "sheep": 1, "deer": 1,
+    "car": 14, "suv": 9, "pickup": 5, "van": 6, "truck": 6, "bus": 5, "tractor": 5, "crawler": 1,
+    "motorbike": 6, "bicycle": 1, "person": 8, "dog": 1, "cattle": 1, "sheep": 1, "deer": 1,
 }  # fmt: skip
-_STREETS_A_PLACE, _STREETS_A_CAST = 4, 24
+_STREETS_A_PLACE, _STREETS_A_CAST = 3, 24
 _TRIED, _LOOKALIKES = 900, 70  # windows of a street
 _FRAMED, _NEAR, _RANDOM, _WORRYING = 26, 10, 12, 28  # windows of one showing
 _LEAST_SHOWN, _LEAST_PX = 0.55, 22
@@ -53,7 +53,7 @@ class Windows(NamedTuple):
     offsets: np.ndarray  # (n, 4) from the window to the object
     origins: np.ndarray  # (n, 2) the exercise and its lookalike, or -1
 
-    def rows(self, index: np.ndarray) -> "Windows":
+    def rows(self, index: np.ndarray | slice) -> "Windows":
         return Windows(*(column[index] for column in self))
 
 

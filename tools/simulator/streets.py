@@ -20,7 +20,7 @@ from .training_views import in_kelvin, random_heat, random_weather, through_came
 _SIZES_PX = (26, 260)
 _LIVING_SHARE = 0.6  # of those sizes, for what is shorter than a car
 _BODY = Material._fields.index("body_k")
-_FOOTPRINTS = 0.6  # the share of actors that have stood long enough to shade or warm the ground
+_FOOTPRINTS = 0.5  # the share of actors that have stood long enough to shade or warm the ground
 
 
 class Street(NamedTuple):
@@ -36,7 +36,7 @@ class Street(NamedTuple):
 
 def street(backdrop: np.ndarray, actors: Sequence[Actor], rng: np.random.Generator) -> Street:
     """Some of `actors` before a `place` of scenery.py, seen from a car's roof or from a mast."""
-    if rng.random() < 0.65:
+    if rng.random() < 0.55:
         camera = Camera(WIDTH, HEIGHT, rng.uniform(25, 55), rng.uniform(1.2, 3.2), rng.uniform(-1, 4))
     else:
         camera = Camera(WIDTH, HEIGHT, rng.uniform(25, 55), rng.uniform(4, 30), rng.uniform(6, 35))
@@ -68,12 +68,16 @@ def _ground_for(backdrop: np.ndarray, camera: Camera, rng: np.random.Generator) 
     horizon = max(camera.horizon_row, rng.uniform(-100, 250)) + rng.normal(0, 15)
     down = min(down, (HEIGHT - HORIZON) / (HEIGHT - horizon))
     placing = np.array([[across, 0, rng.uniform(0, WIDTH)], [0, down, HORIZON - down * horizon]])
+    if camera.horizon_row < 0:  # Seen from above, roads and their markings run any way.
+        placing = placing @ np.vstack(
+            [cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), rng.normal(0, 25), 1), (0, 0, 1)]
+        )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     picture = cv2.warpAffine(backdrop, placing, (WIDTH, HEIGHT), flags=flags, borderMode=cv2.BORDER_REFLECT)
     pace, phase, swing = rng.uniform((0.2, 0, 0), (1, 6.3, 2.5)).astype(np.float32)
     picture += swing * np.sin(pace * picture + phase)
     level = picture[-HEIGHT // 3 :].mean() + np.float32(rng.normal(0, 1.5))
-    return (picture - level) * np.float32(math.exp(rng.uniform(-0.8, 0.8)))
+    return (picture - level) * np.float32(math.exp(rng.uniform(-0.8, 1.1)))
 
 
 def _traffic(
@@ -99,7 +103,7 @@ def _traffic(
             if y > length and all(math.hypot(x - u, y - v) > 0.4 * (length + own) for u, v, own in taken):
                 heat = random_heat(rng) * (rng.random() < 0.8)
                 travelled_m = None if rng.random() < 0.3 else rng.uniform(0, 9)
-                sprite = render(_restyled(actor, rng), camera, (x, y), heading, weather, heat, travelled_m)
+                sprite = render(restyled(actor, rng), camera, (x, y), heading, weather, heat, travelled_m)
                 if sprite and max(sprite.box[2:]) < 0.55 * WIDTH:
                     taken.append((x, y, length))
                     yield actor.label, sprite
@@ -109,7 +113,7 @@ def _traffic(
             actor = alike[rng.integers(len(alike))]
 
 
-def _restyled(actor: Actor, rng: np.random.Generator) -> Actor:
+def restyled(actor: Actor, rng: np.random.Generator) -> Actor:
     """Real makes differ more than the designs do: in their curves, and in how warm each material looks."""
     if actor.joints:
         return actor
@@ -149,6 +153,8 @@ def _scrambled(sprite: Sprite, rng: np.random.Generator) -> Sprite:
 def _develop(kelvin: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Eight bits, as often as not with the histogram partly equalised and local contrast raised."""
     noise = math.exp(rng.uniform(-3.2, -1.2))
+    if rng.random() < 0.3:  # a soft lens, or an enlarged picture
+        kelvin = blur(kelvin, rng.uniform(0.8, 1.8))
     picture = add_noise(
         through_camera(kelvin, rng, enhanced=rng.random() < 0.6), noise, rng, stripes=noise / 5
     )

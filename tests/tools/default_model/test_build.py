@@ -6,16 +6,20 @@ import pytest
 from scipy.special import logsumexp
 
 from irwatch.recognizer import Model, Recognizer
-from irwatch.recognizer.close_look import deep_features
-from irwatch.recognizer.deep_filters import INPUTS, SIZE, respond
+from irwatch.recognizer.deep_filters import INPUTS, SIZE, normalised, respond
 from irwatch.recognizer.eigenspace import Subspace
+from irwatch.recognizer.type_look import with_silhouettes
 from irwatch.tools.default_model.batch_scores import Spaces
 from irwatch.tools.default_model.build import assemble
-from irwatch.tools.default_model.close_learning import FilterLearner, backward
+from irwatch.tools.default_model.close_learning import CloseLearner
 from irwatch.tools.default_model.examples import NONE, SPACE_LABELS, scenery_windows, simulate, tabulate
 from irwatch.tools.default_model.filter_bank import FilterBank
+from irwatch.tools.default_model.filter_stack import FilterStack, backward
 from irwatch.tools.default_model.learning import Learner
+from irwatch.tools.default_model.muon import orthogonalised
+from irwatch.tools.default_model.specimens import TYPES, collect_specimens, show
 from irwatch.tools.default_model.street_windows import cut_windows, set_exercises
+from irwatch.tools.default_model.type_learning import TypeLearner
 
 
 def slope(loss, array, direction, step):
@@ -97,7 +101,7 @@ def test_the_saved_model_scores_as_the_learner_did(small_build, masked):
 
 def test_the_deep_filters_gradients_match_finite_differences():
     rng = np.random.default_rng(0)
-    weights = [own.astype(float) for own in FilterLearner([], 1, rng).weights]
+    weights = [own.astype(float) for own in FilterStack(INPUTS, 1, 1, rng).weights]
     inputs, aspects = rng.normal(size=(2, SIZE, SIZE, INPUTS)), rng.normal(size=2)
     layers = respond(weights, inputs, aspects)
     pull = rng.normal(size=layers[-1][1].shape)
@@ -118,14 +122,29 @@ def test_a_small_close_look_tells_objects_from_clutter(monkeypatch):
     monkeypatch.setattr("irwatch.tools.default_model.close_learning._STREETS_AT_ONCE", 12)
     rng = np.random.default_rng(0)
     exercises = set_exercises(40, Recognizer(), rng)
-    learner = FilterLearner(exercises[:32], 150, rng)
-    learner.descend(150)
+    learner = CloseLearner(exercises[:32], 100, rng)
+    learner.descend(100)
     close, unseen = learner.finish(), cut_windows(exercises, np.arange(32, 40), rng)
-    scores = close.universe.scores(
-        close.universe.project(deep_features(close.weights, unseen.patches, unseen.aspects))
-    )
+    scores = close.answer(normalised(unseen.patches), unseen.aspects)[0]
     odds = logsumexp(scores[:, :NONE], axis=1) - logsumexp(scores[:, NONE:], axis=1)
     assert np.mean(odds[unseen.framing == 1, None] > odds[unseen.framing == 0]) > 0.65
+
+
+def test_a_small_type_look_tells_unseen_vehicles_apart_better_than_chance():
+    rng = np.random.default_rng(0)
+    specimens = collect_specimens(3, rng)
+    seen = 2 * len(specimens) // 3
+    learner = TypeLearner(specimens[:seen], 100, rng)
+    learner.descend(100)
+    unseen = show(specimens[seen:], rng)
+    best = learner.finish().answer(with_silhouettes(unseen.patches), unseen.aspects)[0].argmax(axis=1)
+    assert np.mean([np.mean(best[unseen.labels == label] == label) for label in range(len(TYPES))]) > 0.2
+
+
+def test_an_orthogonalised_step_keeps_the_singular_vectors_and_levels_the_values():
+    matrix = np.random.default_rng(0).normal(size=(40, 6)) * np.arange(1, 7)
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    np.testing.assert_allclose(left.T @ orthogonalised(matrix) @ right.T, 0.9 * np.eye(6), atol=0.31)
 
 
 def test_an_output_that_cannot_be_written_is_refused_before_the_work(tmp_path):
