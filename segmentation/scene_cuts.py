@@ -9,7 +9,7 @@ import numpy as np
 from ..kernels import kernel
 from .normalized_cuts import affinities, bisect
 
-_SUPERPIXELS = 400
+SUPERPIXELS = 400
 _TILE_PX = 7
 _ROUNDS = 3
 # In tiles, and in the picture's own spread of levels.
@@ -21,7 +21,7 @@ _LEAST_SHARE = 0.02
 
 def cut_scene(picture: np.ndarray) -> np.ndarray:
     """Each pixel's segment, as int32 from 0."""
-    superpixels, features = _superpixels(picture)
+    superpixels, features = _superpixels(picture, SUPERPIXELS)
     segments = np.zeros(len(features), np.int32)
     for number, nodes in enumerate(_segments(features)):
         segments[nodes] = number
@@ -29,9 +29,12 @@ def cut_scene(picture: np.ndarray) -> np.ndarray:
     return cv2.resize(segments, picture.shape[::-1], interpolation=cv2.INTER_NEAREST)
 
 
-def segment_boxes(picture: np.ndarray) -> Iterator[np.ndarray]:
-    """Left, top, right and bottom of every segment, the largest first. Each is cut as it is taken."""
-    superpixels, features = _superpixels(picture)
+def segment_boxes(picture: np.ndarray, count: int = SUPERPIXELS) -> Iterator[np.ndarray]:
+    """Left, top, right and bottom of every segment, the largest first. Each is cut as it is taken.
+
+    `count` is of the superpixels, about.
+    """
+    superpixels, features = _superpixels(picture, count)
     scale = np.tile(np.divide(picture.shape, superpixels.shape)[::-1], 2)
     boxes = _boxes(superpixels, len(features)) * scale
     for nodes in _segments(features):
@@ -53,10 +56,10 @@ def _segments(features: np.ndarray) -> Iterator[np.ndarray]:
                 pending += [nodes[side == 0], nodes[side == 1]]
 
 
-def _superpixels(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _superpixels(picture: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """A reduced picture of superpixel numbers, and each one's x and y in tiles, level and mass."""
-    aspect = math.sqrt(picture.shape[1] / picture.shape[0] * _SUPERPIXELS)
-    columns, rows = max(round(aspect), 1), max(round(_SUPERPIXELS / aspect), 1)
+    aspect = math.sqrt(picture.shape[1] / picture.shape[0] * count)
+    columns, rows = max(round(aspect), 1), max(round(count / aspect), 1)
     small = cv2.resize(
         picture.astype(np.float32), (columns * _TILE_PX, rows * _TILE_PX), interpolation=cv2.INTER_AREA
     )

@@ -7,9 +7,11 @@ import numpy as np
 
 from ...kernels import brief_kernel
 from ...recognizer import Explanation, Model, Recognizer
+from ...recognizer.type_look import TypeLook
 from ..frame import Frame
 from ..settings import Settings
 from .naming import Look, Names
+from .vehicle_types import mean_azimuth
 
 # Width over height of a vehicle and a person, for when the recognizer is off.
 _USUAL_ASPECTS = np.array([1.9, 0.4])
@@ -31,7 +33,7 @@ class Examiner:
     """Boxes are (n, 4) of left, top, right and bottom in working pixels; the recognizer sees the frame."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
-        self._on = settings.recognizer
+        self._type_look = TypeLook(model)
         self._recognizer = Recognizer(
             model,
             window_search=settings.window_search,
@@ -39,16 +41,16 @@ class Examiner:
             nearest_line=settings.nearest_line,
             seed=settings.seed,
         )
-        self.recognizer = self._recognizer if self._on else None
+        self.recognizer = self._recognizer if settings.recognizer else None
         self.names = (
-            Names(model.labels, model.categories, model.parts)
-            if self._on
+            Names(model.labels, model.categories, model.parts, self._type_look.known)
+            if self.recognizer
             else Names([None, None], ["vehicle", "person"], [])
         )
 
     def rank(self, view: View, boxes: np.ndarray) -> np.ndarray:
         """Quick log-odds that each box frames one whole object of each label. Further columns are spare."""
-        if not self._on or not len(boxes):
+        if not self.recognizer or not len(boxes):
             scores = [_ASPECT_SAY * _by_aspect(box).scores for box in boxes.tolist()]
             return np.array(scores, np.float32).reshape(-1, 2)
         return self._recognizer.rank_regions(
@@ -57,7 +59,7 @@ class Examiner:
 
     def look(self, view: View, boxes: np.ndarray, hints: np.ndarray | None = None) -> list[Look]:
         """The full answer for each box. `hints` are the labels last believed, or -1."""
-        if not self._on:
+        if not self.recognizer:
             return [_by_aspect(box) for box in boxes.tolist()]
         found = self._recognizer.recognize_regions(
             view.frame.pixels,
@@ -74,6 +76,13 @@ class Examiner:
         ]
         columns = (found.azimuth, found.elevation, found.heat, found.occluded, found.parts)
         return list(map(Look, found.scores[:, :-1], refined, *(column.tolist() for column in columns)))
+
+    def with_type(self, view: View, box: np.ndarray, look: Look) -> Look:
+        """A look at a moving vehicle in one box, with the type look's opinion added."""
+        assert view.mask is not None
+        (source,) = to_source(box[None], view.step, view.shake)
+        types, azimuth = self._type_look.judge(view.frame.pixels, source, view.mask, view.step)
+        return look._replace(types=types, azimuth=mean_azimuth(look.azimuth, azimuth))
 
     def explain(self, view: View, box: tuple[int, int, int, int]) -> Explanation:
         """Pictures of the fit in a box of x, y, width and height in the frame's own pixels."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..messages import DetectedObject, Pose
+from .vehicle_types import TypeVotes
 from .votes import tally
 
 UNKNOWN = "unknown"
@@ -17,7 +18,13 @@ _PLAIN_BOXES = ("van", "truck", "bus", "tractor")
 _SMUDGE_ODDS, _DETAILED_PX = 8.0, 40
 # These are larger than most traffic. A vehicle of the usual size loses these log-odds for them.
 _HEAVY, _ORDINARY_ODDS = ("truck", "bus", "tractor"), 4.0
-_LEAST_SURENESS, _TYPE_SURENESS, _TYPE_ODDS = 0.7, 0.5, -2.0
+_LEAST_SURENESS, _LABEL_SURENESS, _LABEL_ODDS = 0.7, 0.5, -2.0
+# A vehicle's type needs more than other labels: these log-odds, and more where vehicles are rare.
+_TYPE_ODDS, _ODDS_A_RARITY, _LEAST_TYPED_PX = -0.5, 1.6, 12
+# A heavy type, or any type where vehicles are rare, needs this many clear type looks, and this sureness.
+_UNUSUAL_LOOKS, _UNUSUAL_SURENESS = 2.0, 0.85
+# Beside the type look, the recognizer's scores count for this much.
+_PLAIN_SAY = 0.2
 # Parts and groups of known objects score about -2, and clutter -4.
 _LEAST_ODDS = -3.0
 # In sizes a second. A slower course says nothing about which way an object faces.
@@ -40,13 +47,21 @@ class Look(NamedTuple):
     heat: float = math.nan
     occluded: float = 0.0
     parts: Sequence[float] = ()
+    types: np.ndarray | None = None
+    """The type look's log likelihoods of the first labels, if it was asked."""
+    thorough: bool = False
+    """Whether the scores are a sweep's, which has tried many windows and had a second opinion."""
 
 
 class Names:
     """A model's labels, grouped into categories."""
 
-    def __init__(self, labels: Sequence[str | None], categories: Sequence[str], parts: Sequence[str]) -> None:
+    def __init__(
+        self, labels: Sequence[str | None], categories: Sequence[str], parts: Sequence[str], types: int = 0
+    ) -> None:
         self.labels, self.parts = labels, parts
+        self.types = types
+        """How many labels, from the first, the type look judges."""
         self.plain = np.array([label in _PLAIN_BOXES for label in labels], float)
         self.heavy = np.array([label in _HEAVY for label in labels], float)
         self.categories = list(dict.fromkeys(categories))
@@ -73,6 +88,7 @@ class Identity:
         """`rarities` are each category's log-odds against in this scene, which the caller keeps current."""
         self._names, self._rarities = names, rarities
         self._votes = np.zeros(len(names.categories)), np.zeros(len(names.labels))
+        self._types = TypeVotes()
         self._weight = self._odds = 0.0
         self._heading = 0j
         self._unread = self._readings = self._refutals = 0
@@ -95,11 +111,12 @@ class Identity:
         self._weight = keep * self._weight + weight
         # Looks at one object share their errors, so n of them count as the square root of n.
         scale = 1 / math.sqrt(max(self._weight, 1.0))
+        heavy_doubts = _ORDINARY_ODDS * ordinary * names.heavy
         odds, (self.kind, sureness), (self.best, label_sureness) = tally(
             look.scores,
             names.kinds,
             smudge * names.plain,
-            _ORDINARY_ODDS * ordinary * names.heavy,
+            heavy_doubts,
             self._rarities,
             keep,
             weight,
@@ -114,9 +131,10 @@ class Identity:
             self.category = UNKNOWN
         elif sureness > _LEAST_SURENESS:
             self.category = names.categories[self.kind]
-        named, best = self.category == names.categories[self.kind], names.labels[self.best]
-        sure = self.odds > _TYPE_ODDS and label_sureness > _TYPE_SURENESS
-        self.label = best if named and (sure or best == self.label) else None
+        if look.types is not None:
+            self._types.add(look.types + (_PLAIN_SAY * look.scores - heavy_doubts)[: names.types], weight)
+        named = self.category == names.categories[self.kind]
+        self.label = self._type(label_sureness, size_px, look.thorough) if named else None
         self.occluded = round(look.occluded, 2)
         if self._agrees(look):
             self._add_pose(look, weight, course)
@@ -124,9 +142,16 @@ class Identity:
         if not named:
             self.pose = self.heat = self.parts = None
 
+    def wants_type(self, look: Look) -> bool:
+        """Whether a look is at a vehicle whose type the type look judges."""
+        best = look.scores.argmax()
+        believed = best if self.category == UNKNOWN else self.best
+        return bool(believed < self._names.types and look.scores[best] > _LEAST_ODDS)
+
     def doubt(self) -> None:
         """Discount the looks so far: the track has been split or joined, so they were at something else."""
         self._votes = 0.3 * self._votes[0], 0.3 * self._votes[1]
+        self._types.fade(0.3)
         self._odds, self._weight = 0.3 * self._odds, 0.3 * self._weight
 
     def confirmed_by(self, look: Look) -> bool:
@@ -151,6 +176,23 @@ class Identity:
             self.parts,
             self.occluded,
         )
+
+    def _type(self, sureness: float, size_px: float, thorough: bool) -> str | None:
+        """The leading label, if the evidence bears it. One that has been given stands until another leads."""
+        names, best, types = self._names, self.best, self._types
+        if best >= names.types:
+            sure = self.odds > _LABEL_ODDS and sureness > _LABEL_SURENESS
+        else:
+            if types.best >= 0:
+                best, sureness = types.best, types.sureness
+            # Groups of walkers and pieces of things pass for some vehicle, but seldom plainly.
+            rarity = self._rarities[self.kind]
+            plain = self.odds > _TYPE_ODDS + _ODDS_A_RARITY * rarity and size_px >= _LEAST_TYPED_PX
+            if names.heavy[best] or rarity > 1:
+                sure = plain and sureness > _UNUSUAL_SURENESS and (thorough or types.weight > _UNUSUAL_LOOKS)
+            else:
+                sure = plain and sureness > _LABEL_SURENESS
+        return names.labels[best] if sure or names.labels[best] == self.label else None
 
     def _agrees(self, look: Look) -> bool:
         return bool(self._names.kinds[look.scores.argmax()] == self.kind)

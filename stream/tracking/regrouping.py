@@ -19,7 +19,10 @@ PROPOSAL = np.dtype(
 _PAIR_TURN = 2
 _SETTLED_SECONDS, _DOUBTFUL_SECONDS = 0.12, 0.03
 # The weights were fitted with both answers equally common, but most regions are one object.
-_PRIOR_ODDS = -0.5
+# A cut across an upright one mostly parts a body from its legs.
+_WIDE_ODDS, _UPRIGHT_ODDS, _ACROSS_ODDS = -1.0, -0.7, -2.5
+# A wide region is likelier to be two vehicles when others are about.
+_TRAFFIC_ODDS = 0.8
 _KEEP, _MOST_STEP = 0.7, 3.0
 _SPLIT_AT, _JOIN_AT, _JOIN_YOUNG_AT = 1.0, 2.5, 0.5
 
@@ -73,25 +76,26 @@ def regroup(
 
     odds: the recognizer's, for each proposal's three boxes. New tracks are numbered from `serial`.
     """
+    known = 0
+    for n in range(count):
+        known += tracks[n]["id"] > 0
+    wide_odds = _WIDE_ODDS + _TRAFFIC_ODDS * min(max(known - 1, 0) / 2, 1.0)
     for p in range(len(proposals)):
         proposal = proposals[p]
         first, second, turn = tracks[proposal["first"]], tracks[proposal["second"]], proposal["turn"]
         two_objects(proposal, first, second, odds[3 * p :], sizes, seconds)
         if not first["serial"] or not second["serial"]:
             continue
-        two = min(
-            max(
-                weigh(proposal["cues"], weights) + _PRIOR_ODDS,
-                -_MOST_STEP,
-            ),
-            _MOST_STEP,
-        )
+        prior = wide_odds if width(second) > height(second) else _ACROSS_ODDS if turn == 1 else _UPRIGHT_ODDS
+        two = min(max(weigh(proposal["cues"], weights) + prior, -_MOST_STEP), _MOST_STEP)
         if turn == _PAIR_TURN:
             if first["partner"] != second["serial"]:
                 first["partner"], first["one"] = second["serial"], 0.0
             first["one"] = max(_KEEP * first["one"] - two, -2.0)
             needed = _JOIN_AT if first["proven"] and second["proven"] else _JOIN_YOUNG_AT
-            if first["one"] > needed and not _passes_behind(first, second):
+            # A sudden large patch, as when the picture shifts, must not take over a known object.
+            sudden = first["id"] and not second["proven"] and second["area"] > 4 * first["area"]
+            if first["one"] > needed and not sudden and not _passes_behind(first, second):
                 _join(first, second)
         else:
             two -= _wholeness(first, proposal["parts"])

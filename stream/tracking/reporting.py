@@ -97,7 +97,12 @@ def _moves(track: np.void, shape: tuple[int, int]) -> bool:
 @inner_kernel
 def _suspect(track: np.void) -> bool:
     """Whether a track that has never been shown may be a ghost, a cloud or a passing flicker."""
-    if track["looks"] < 3 and max(width(track), height(track)) < 20:
+    plain = track["odds"] > _PLAIN_ODDS and track["advance"] > 5 and track["misfit"] < 0.2
+    longer = max(width(track), height(track))
+    # A digit of a clock creeps as it changes, and a faint spot spreads as it warms.
+    gone = track["excursion"] if track["strength"] > 4 else track["advance"]
+    creeping = longer < 25 and gone < min(longer, 2.5 * track["age"])
+    if creeping or (longer < 20 and track["looks"] < (1.5 if plain else 3)):
         return True
     if track["area"] < 0.22 * width(track) * height(track) and track["odds"] < _FAIR_ODDS:
         return True  # Leaves.
@@ -145,7 +150,7 @@ def _unmistakable(track: np.void) -> bool:
 def _inherit(track: np.void, others: np.ndarray) -> int:
     """Take over the id of a like track that has vanished where this one is; or return 0."""
     x, y = centre(track)
-    best, nearest = -1, 0.8
+    best, nearest = -1, 1.0
     for n in range(len(others)):
         other = others[n]
         # A parked track whose looks have changed may be this one, setting off.

@@ -11,8 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...recognizer import Recognizer
-from ...recognizer.close_look import load_close_look
-from ...recognizer.deep_filters import Cutter
+from ...recognizer.close_look import CloseLook
 from ...segmentation.scene_cuts import segment_boxes
 from .examiner import Examiner, View, to_source
 from .lattice import LEAST_WIDTH_PX, area, overlap, windows_around
@@ -28,6 +27,9 @@ _SLOW_CUTS = 3  # the first, of the largest graphs, get a step each
 _DOUBTS = {"truck": 0.5, "bus": 0.5, "two-wheeler": 1.0, "person": 3.0, "animal": 3.0}
 _CLOSE_SHARE = 0.5
 _TAUGHT_ODDS = 2.75  # more than the others need, since nothing checks a taught class's best windows
+_DETAILED_PX, _SMALL_ODDS, _EDGE_ODDS = 36, 5.0, 1.0
+# Of the picture's height. What stands above the first is more often a roof or a tree than below the second.
+_SKYLINE_SHARES, _HIGH_ODDS = (0.35, 0.5), 1.5
 _ZOOMS = (0.92, 1.0, 1.08)
 _LEAST_SIDE_PX = 3
 
@@ -35,6 +37,7 @@ _LEAST_SIDE_PX = 3
 class Thoroughness(NamedTuple):
     """How much of a picture is tried, and how sure a find must be."""
 
+    superpixels: int
     segments: int | None  # the likeliest, around which windows are tried
     candidates: tuple[int, ...]  # windows that get the close look, in each round
     least_odds: float
@@ -57,7 +60,7 @@ def sweep(view: View, picture: np.ndarray, examiner: Examiner, effort: Thoroughn
     if examiner.recognizer is None:
         return []
     judges = _Judges(view, examiner.recognizer)
-    cuts, largest = segment_boxes(picture), []
+    cuts, largest = segment_boxes(picture, effort.superpixels), []
     for box in islice(cuts, _SLOW_CUTS):
         largest.append(box)
         yield
@@ -70,6 +73,7 @@ def sweep(view: View, picture: np.ndarray, examiner: Examiner, effort: Thoroughn
         np.vstack([checked.boxes, windows.boxes[taught]]),
         np.vstack([checked.scores, windows.scores[taught] - _TAUGHT_ODDS]),
     )
+    found = found._replace(scores=found.scores - judges.unclear(found.boxes))
     found = found.rows(found.odds > effort.least_odds)
     # A window or a cab can look surer than its vehicle, so among sure finds the larger wins.
     merit = np.minimum(found.odds, effort.least_odds + 1) + 0.2 * found.odds + np.log(area(found.boxes))
@@ -77,7 +81,7 @@ def sweep(view: View, picture: np.ndarray, examiner: Examiner, effort: Thoroughn
     for box, scores in zip(*found.rows(_distinct(found.boxes, merit, None, 0.4, 0.6)), strict=True):
         look = examiner.look(view, box[None])[0]._replace(box=tuple(box.tolist()))
         own = look.scores.argmax() >= judges.known and look.scores.max() > 0
-        looks.append(look if own else look._replace(scores=scores + judges.doubts))
+        looks.append(look if own else look._replace(scores=scores + judges.doubts, thorough=True))
         yield
     return looks
 
@@ -88,10 +92,8 @@ class _Judges:
     def __init__(self, view: View, recognizer: Recognizer) -> None:
         self._pixels, self._step, self._shake = view.frame.pixels, view.step, view.shake
         self._limits = np.array(self._pixels.shape[::-1]) / view.step
-        self._recognizer, self._close, self._cutter = recognizer, load_close_look(), Cutter()
-        model, count = recognizer.model, len(self._close.labels)
-        on_default = model.options.appearance.filters and list(model.labels[:count]) == self._close.labels
-        self.known = count if on_default else 0
+        self._recognizer, self._close, model = recognizer, CloseLook(), recognizer.model
+        self.known = self._close.model.count_known(model)
         """How many of the labels, from the first, the close look knows."""
         self.doubts = np.zeros(len(model.labels))
         self.doubts[: self.known] = [_DOUBTS.get(label, 0) for label in model.labels[: self.known]]
@@ -119,12 +121,20 @@ class _Judges:
             scores += (1 - _CLOSE_SHARE) / len(_ZOOMS) * ranked.scores
         return windows._replace(scores=scores)
 
+    def unclear(self, boxes: np.ndarray) -> np.ndarray:
+        """(n, 1) log odds against boxes where scenery passes best: small, high up, or at the frame's edge."""
+        longer = self._step * (boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True)
+        margin = np.hstack([boxes[:, :2], self._limits - boxes[:, 2:]]).min(axis=1, keepdims=True)
+        small = _SMALL_ODDS * np.maximum(np.log(_DETAILED_PX / longer), 0)
+        high = np.interp(boxes[:, 3:] / self._limits[1], _SKYLINE_SHARES, (_HIGH_ODDS, 0))
+        return small + high + _EDGE_ODDS * (margin < 1.5)
+
     def _look_closely(self, boxes: np.ndarray, *, final: bool) -> Steps[_Scored]:
         found = _Scored(boxes.copy(), np.full((len(boxes), len(self.doubts)), -np.inf))
         for start in range(0, len(boxes), _JUDGED_A_STEP):
             batch = slice(start, start + _JUDGED_A_STEP)
             source = to_source(boxes[batch], self._step, self._shake)
-            scores, moved = self._close.judge(self._cutter, self._pixels, source, final=final)
+            scores, moved = self._close.judge(self._pixels, source, final=final)
             found.scores[batch, : self.known] = scores - self.doubts[: self.known]
             found.boxes[batch] = self._from_source(moved)
             yield

@@ -15,6 +15,7 @@ from .naming import UNKNOWN, Identity, Look, Traffic
 from .parking import choose_parked, place_standing, settle
 from .reporting import list_shown
 from .table import MAX_TRACKS, TRACK
+from .vehicle_types import Ration
 
 # Work is rationed by the footage's time and not by the clock's, so that results repeat.
 _PROPOSALS_A_SECOND, _LOOKS_A_SECOND = 89, 29
@@ -36,7 +37,7 @@ class Tracker:
         self._work = stages.Work.empty(self.held.shape, examiner.names.kinds)
         self._serial, self._regions, self._proposals, self._looks = 1, 0, 0, 0
         self._identities: dict[int, Identity] = {}
-        self._traffic = Traffic(examiner.names)
+        self._traffic, self._ration = Traffic(examiner.names), Ration()
         self._shown = np.zeros((MAX_TRACKS, 7), np.int64)
 
     @property
@@ -129,12 +130,14 @@ class Tracker:
             }
         identities = [self._identities.get(serial) or self._new_identity() for _, serial, *_ in chosen]
         looks = self._examiner.look(view, boxes, np.array([identity.best for identity in identities]))
-        for (row, serial, clarity, reframed, ordinary, *course), identity, look in zip(
-            chosen, identities, looks, strict=True
+        for (row, serial, clarity, reframed, ordinary, *course), identity, box, look in zip(
+            chosen, identities, boxes, looks, strict=True
         ):
             if reframed:
                 identity.doubt()
-            identity.add(look, clarity, course, ordinary * self._traffic.light(look, clarity))
+            typed = identity.wants_type(look) and self._ration.spend(view.frame.time, clarity)
+            seen = self._examiner.with_type(view, box, look) if typed else look
+            identity.add(seen, clarity, course, ordinary * self._traffic.light(look, clarity))
             note_look(self.moving, row, identity.odds, identity.kind, identity.category == UNKNOWN, look.box)
             self._identities[serial] = identity
 

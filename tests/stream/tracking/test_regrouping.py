@@ -60,6 +60,19 @@ def test_a_known_walker_is_not_taken_into_a_vehicle(stage):
     assert deliberate(stage(LARGE, SMALL, id=(7, 3), odds=3, **KNOWN | {"kind": (0, 1)}), ONE) == 2
 
 
+def test_a_sudden_large_patch_does_not_take_over_a_known_object(stage):
+    for proven, count in ((0, 2), (1, 1)):
+        scene = stage(LARGE, SMALL, id=(0, 3), area=(4000, 640), **KNOWN | {"proven": (proven, 1)})
+        assert deliberate(scene, ONE) == count
+
+
+def test_a_wide_region_is_split_more_readily_in_traffic(stage):
+    for others, split in ((0, False), (5, True)):
+        scene = stage(LARGE, SMALL, BRIDGE, (100, 100, 108, 108), (140, 100, 148, 108), **KNOWN)
+        scene.tracks["id"], scene.tracks["area"][1:] = (1, others, 2 * others), 0
+        assert deliberate(scene, 1.0) == 3 + split
+
+
 def test_a_vehicle_that_was_just_whole_needs_more_to_be_split_unless_it_has_grown(stage):
     counts = [
         deliberate(stage(LARGE, SMALL, BRIDGE, sure_age=4.5, sure_px=px, **KNOWN), 3) for px in (1900, 900)

@@ -38,6 +38,9 @@ def confirmed(tracks, parked=None, odds=5):
         ({"strength": 3}, -5, False),
         ({"strength": 20}, -5, True),
         ({"softness": 0.9}, 5, False),
+        ({"softness": 0.9, "odds": 3, "vx": 60, "advance": 300}, 5, True),
+        ({"softness": 0.9, "odds": 3, "vx": 10}, 5, False),
+        ({"softness": 0.9, "odds": 0, "vx": 60, "advance": 300}, 5, False),
         ({"edges": -1, "advance": 5, "excursion": 5}, 5, False),
         ({"age": 0.01}, 5, False),
         ({"matches": 0}, 5, False),
@@ -63,6 +66,23 @@ def test_a_new_track_inherits_from_a_like_one_that_vanished_there(stage, box, fi
     tracks, old = stage(BOX, **SEEN).tracks, stage(box, id=3, **SEEN | fields).tracks
     assert confirmed(tracks, old) == 11 - inherits
     assert (tracks["id"][0], old["id"][0]) == ((3, 0) if inherits else (10, 3))
+
+
+@pytest.mark.parametrize(
+    ("fields", "shown"),
+    [
+        ({"strength": 6}, 1),
+        ({"strength": 6, "excursion": 5}, 0),
+        ({"strength": 3, "advance": 6}, 0),
+        ({"strength": 6, "looks": 2}, 0),
+        ({"strength": 6, "looks": 2, "odds": 3}, 1),
+    ],
+    ids=["travels", "creeps", "spreads", "hardly seen", "plain at once"],
+)
+def test_a_small_track_must_travel(stage, fields, shown):
+    tracks = stage((20, 20, 32, 32), **SEEN | fields).tracks
+    confirmed(tracks)
+    assert tracks["shown"][0] == shown
 
 
 def test_a_soft_track_that_drifts_with_a_cloud_is_not_shown(stage):

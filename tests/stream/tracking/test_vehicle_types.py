@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from irwatch.stream.tracking.naming import Identity, Look, Names
+from irwatch.stream.tracking.vehicle_types import Ration, mean_azimuth
+
+NAMES = Names(["car", "van", "bus", "taxi", "person"], ["vehicle"] * 4 + ["person"], [], types=3)
+CAR, VAN, BUS, TAXI, PERSON = 9 * np.eye(5, dtype=np.float32) - 5
+
+
+def label(*looks, rarity=0.0, width=60, thorough=False):
+    """After looks given as the recognizer's scores and the type look's."""
+    identity = Identity(NAMES, np.array([rarity, 0]))
+    for scores, types in looks:
+        types = None if types is None else types[:3]
+        identity.add(Look(scores, (0, 0, width, width / 2), types=types, thorough=thorough), 1.0, (0, 0))
+    assert identity.category == "vehicle"
+    return identity.label
+
+
+def test_the_type_look_outweighs_the_recognizer_but_not_a_taught_class():
+    assert label((CAR, None)) == "car"
+    assert label((CAR, VAN), *[(CAR, None)] * 5) == "van"
+    assert label(*[(TAXI, VAN)] * 3) == "taxi"
+
+
+def test_a_heavy_type_needs_several_type_looks_or_a_sweep():
+    assert label(*[(BUS, None)] * 9) is None
+    assert label((BUS, BUS)) is None
+    assert label(*[(BUS, BUS)] * 3) == label((BUS, None), thorough=True) == "bus"
+
+
+def test_a_type_needs_more_where_vehicles_are_rare():
+    assert label(*[(CAR - 3, CAR)] * 5) == label(*[(CAR, CAR)] * 5, rarity=1.5) == "car"
+    assert label(*[(CAR - 3, CAR)] * 5, rarity=1.5) is label((CAR, CAR), rarity=1.5) is None
+
+
+def test_a_speck_gets_no_type():
+    assert label(*[(CAR, CAR)] * 5, width=10) is None
+
+
+def test_only_vehicles_want_the_type_look():
+    wants = [
+        Identity(NAMES, np.zeros(2)).wants_type(Look(scores, (0, 0, 9, 9)))
+        for scores in (VAN, TAXI, PERSON, VAN - 20)
+    ]
+    assert wants == [True, False, False, False]
+
+
+def test_the_ration_goes_by_the_footages_time_and_prefers_clear_views():
+    ration, times = Ration(), np.arange(0, 10, 0.01)
+    granted = np.array([ration.spend(time, n % 2) for n, time in enumerate(times)])
+    assert 60 <= granted.sum() <= 64
+    assert granted[::2].sum() == 1
+    assert sum(ration.spend(1000, 1.0) for _ in range(50)) == 4
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "mean"), [(80, 100, 90), (260, 100, 90), (350, 20, 5), (np.nan, 9, np.nan)]
+)
+def test_two_azimuths_are_averaged_along_the_same_axis(one, other, mean):
+    assert mean_azimuth(one, other) == pytest.approx(mean, nan_ok=True)
