@@ -24,10 +24,10 @@ class TypeLook:
 
     def __init__(self, model: Model) -> None:
         self._model, self._cutter = load_deep_model(DEFAULT_PATH), Cutter()
-        taught = model.eigenspaces[len(model.root.eigenspaces) :] if model.root else ()
-        corrected = any(space.label in self._model.labels for space in taught)
-        self.known = 0 if corrected else self._model.count_known(model)
-        """How many of the labels, from the first, it judges. None if a user has taught one of them anew."""
+        known = self._model.count_known(model)
+        as_shipped = known and _teaching(model, known) == _teaching(Model.default(), known)
+        self.known = known if as_shipped else 0
+        """How many of the labels, from the first, it judges: 0 if a user has taught any of them anew."""
 
     def judge(
         self, image: np.ndarray, box: np.ndarray, mask: np.ndarray, mask_step: int
@@ -45,3 +45,11 @@ class TypeLook:
 def with_silhouettes(patches: np.ndarray) -> np.ndarray:
     """The filters' inputs for (n, 2, SIZE, SIZE) levels and silhouettes."""
     return np.concatenate([normalised(patches[:, 0]), patches[:, 1, ..., None] - _USUAL_SILHOUETTE], axis=-1)
+
+
+def _teaching(model: Model, count: int) -> list[tuple[str, str]]:
+    """The label and category of each eigenspace of the first `count` labels."""
+    labels = model.labels[:count]
+    return [
+        (space.label, model.category_of[space.label]) for space in model.eigenspaces if space.label in labels
+    ]

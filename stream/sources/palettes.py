@@ -61,6 +61,9 @@ class Inverse:
         """Without `levels`, the colours are those of the levels 0 to 255."""
         self._curve = colour_points(colours)
         self._levels = np.arange(256) if levels is None else levels
+        # Where brightness alone tells the level, blurred colour would only mislead.
+        rising = (np.diff(self._curve[::16, 0]) > 0).all()
+        self._trust = np.array([1, 0.25, 0.25] if rising else [1, 1, 1], np.float32)
         # By colour, to 7 bits a channel. Zero is "not yet known", so the levels start at 1.
         self._table = np.zeros(1 << 24, np.uint8)
 
@@ -70,7 +73,8 @@ class Inverse:
         if not levels.all():
             new = np.unique(keys[levels == 0]).astype("<u4")
             colours = new.view(np.uint8).reshape(-1, 4)[:, :3] + 0.5
-            self._table[new] = np.maximum(self._levels[nearest(colour_points(colours), self._curve)[0]], 1)
+            index, _ = nearest(colour_points(colours) * self._trust, self._curve * self._trust)
+            self._table[new] = np.maximum(self._levels[index], 1)
             levels = self._table.take(keys)
         return levels
 

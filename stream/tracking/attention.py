@@ -14,6 +14,7 @@ LOOK = np.dtype(
         ("serial", "i8"),
         ("clarity", "f8"),  # 1 for a clear view of the whole object.
         ("reframed", "?"),  # The track's earlier looks were at a different box.
+        ("cloudy", "?"),  # It is held back because it may be a cloud.
         ("ordinary", "f8"),  # 1 if the scene has seen enough of its category to know that it is no giant.
         ("across", "f8"),  # Its velocity, in its own sizes a second.
         ("down", "f8"),
@@ -46,6 +47,7 @@ def choose_looks(
             0.15 if not whole else 0.05 if _emerging(track) else 1.0
         )
         look["across"], look["down"] = track["vx"] / size, track["vy"] / size
+        look["cloudy"] = track["cloudy"] > 0.5 and not track["id"]
         look["ordinary"] = ordinary(sizes, track)
         track["look_wait"] = 0
         track["looks"] += 1.0 if whole else 0.3

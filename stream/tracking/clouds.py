@@ -17,9 +17,7 @@ _SOFT, _GLIDING_SOFT, _DRIFTING_SOFT = 0.6, 0.3, 0.2
 _SOFT_AN_UNREST = 2.0
 _LARGE_PX, _LARGE_SOFT = 300, 0.45
 _WIND_SECONDS = 10.0
-# A cloud can look like a car, and a blurred car be as soft. But a cloud is slower, in pixels and in its own
-# widths a second.
-_OBJECT_ODDS, _MOST_SPEED, _MOST_PACE = 1.5, 20.0, 0.3
+_OBJECT_ODDS = 1.5
 # Of the picture's height. A surveillance camera spends the rest on the ground.
 _SKY_SHARE = 0.6
 
@@ -28,15 +26,12 @@ _SKY_SHARE = 0.6
 def note_clouds(tracks: np.ndarray, wind: np.void, sizes: np.ndarray, rows: int, seconds: float) -> None:
     """Update how `cloudy` each track is that has never been shown, and the wind from the large ones."""
     for track in tracks:
-        if track["id"] or not track["softness"]:
+        if track["id"] or track["solid"] or not track["softness"]:
             continue
         high = track["bottom"] < _SKY_SHARE * rows and not on_ground(sizes, track["bottom"])
+        # A torn-off piece of cloud may be tall, but no taller than this, and then looks like nothing much.
         aloft = high and width(track) > height(track) * (1.0 if track["odds"] > _OBJECT_ODDS else 0.55)
         pace = math.hypot(track["vx"], track["vy"]) / width(track)
-        quick = pace > _MOST_PACE and track["advance"] > _MOST_SPEED * max(track["age"], 1.0)
-        if quick and track["odds"] > _OBJECT_ODDS:
-            track["cloudy"] = 0.0
-            continue
         unrest = track["misfit"] + 0.2 * pace
         needed = min(max(_SOFT_AN_UNREST * unrest, _GLIDING_SOFT), _SOFT) if aloft else _SOFT
         soft = track["softness"] > needed

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...kernels import brief_kernel
 from ...recognizer import Explanation, Model, Recognizer
+from ...recognizer.close_look import CloseLook
 from ...recognizer.type_look import TypeLook
 from ..frame import Frame
 from ..settings import Settings
@@ -33,7 +34,7 @@ class Examiner:
     """Boxes are (n, 4) of left, top, right and bottom in working pixels; the recognizer sees the frame."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
-        self._type_look = TypeLook(model)
+        self._type_look, self._close_look = TypeLook(model), CloseLook()
         self._recognizer = Recognizer(
             model,
             window_search=settings.window_search,
@@ -83,6 +84,13 @@ class Examiner:
         (source,) = to_source(box[None], view.step, view.shake)
         types, azimuth = self._type_look.judge(view.frame.pixels, source, view.mask, view.step)
         return look._replace(types=types, azimuth=mean_azimuth(look.azimuth, azimuth))
+
+    def close_odds(self, view: View, box: np.ndarray) -> float:
+        """The close look's log-odds that one box frames any object, by the picture alone."""
+        if not self.recognizer:
+            return -math.inf
+        odds, _ = self._close_look.judge(view.frame.pixels, to_source(box[None], view.step, view.shake))
+        return float(np.logaddexp.reduce(odds[0]))
 
     def explain(self, view: View, box: tuple[int, int, int, int]) -> Explanation:
         """Pictures of the fit in a box of x, y, width and height in the frame's own pixels."""

@@ -21,10 +21,15 @@ _HEAVY, _ORDINARY_ODDS = ("truck", "bus", "tractor"), 4.0
 _LEAST_SURENESS, _LABEL_SURENESS, _LABEL_ODDS = 0.7, 0.5, -2.0
 # A vehicle's type needs more than other labels: these log-odds, and more where vehicles are rare.
 _TYPE_ODDS, _ODDS_A_RARITY, _LEAST_TYPED_PX = -0.5, 1.6, 12
-# A heavy type, or any type where vehicles are rare, needs this many clear type looks, and this sureness.
+# A heavy type, or any type where vehicles are rare, needs over this many clear type looks, and this sureness.
 _UNUSUAL_LOOKS, _UNUSUAL_SURENESS = 2.0, 0.85
+_RARE = 1.0  # Log-odds against, which is about one vehicle to three of the commonest category.
+# Rules go by the type, so it gives way only to a rival this sure, or when it has become this unlikely itself.
+_RIVAL_SURENESS, _LOST_SURENESS = 0.6, 0.1
 # Beside the type look, the recognizer's scores count for this much.
 _PLAIN_SAY = 0.2
+# In clear type looks: the worth of a look without one, and of a sweep's.
+_PLAIN_WEIGHT, _THOROUGH_LOOKS = 0.2, 2.5
 # Parts and groups of known objects score about -2, and clutter -4.
 _LEAST_ODDS = -3.0
 # In sizes a second. A slower course says nothing about which way an object faces.
@@ -51,6 +56,10 @@ class Look(NamedTuple):
     """The type look's log likelihoods of the first labels, if it was asked."""
     thorough: bool = False
     """Whether the scores are a sweep's, which has tried many windows and had a second opinion."""
+
+    @property
+    def size_px(self) -> float:
+        return max(self.box[2] - self.box[0], self.box[3] - self.box[1])
 
 
 class Names:
@@ -88,7 +97,7 @@ class Identity:
         """`rarities` are each category's log-odds against in this scene, which the caller keeps current."""
         self._names, self._rarities = names, rarities
         self._votes = np.zeros(len(names.categories)), np.zeros(len(names.labels))
-        self._types = TypeVotes()
+        self._types = TypeVotes(names.types)
         self._weight = self._odds = 0.0
         self._heading = 0j
         self._unread = self._readings = self._refutals = 0
@@ -106,8 +115,7 @@ class Identity:
         `ordinary` is 1 where the object is known to be no larger than most of its category.
         """
         names, keep = self._names, 1 - 0.1 * weight
-        size_px = max(look.box[2] - look.box[0], look.box[3] - look.box[1])
-        smudge = _SMUDGE_ODDS * max(1 - size_px / _DETAILED_PX, 0.0)
+        smudge = _SMUDGE_ODDS * max(1 - look.size_px / _DETAILED_PX, 0.0)
         self._weight = keep * self._weight + weight
         # Looks at one object share their errors, so n of them count as the square root of n.
         scale = 1 / math.sqrt(max(self._weight, 1.0))
@@ -131,10 +139,13 @@ class Identity:
             self.category = UNKNOWN
         elif sureness > _LEAST_SURENESS:
             self.category = names.categories[self.kind]
-        if look.types is not None:
-            self._types.add(look.types + (_PLAIN_SAY * look.scores - heavy_doubts)[: names.types], weight)
-        named = self.category == names.categories[self.kind]
-        self.label = self._type(label_sureness, size_px, look.thorough) if named else None
+        named, best = self.category == names.categories[self.kind], names.labels[self.best]
+        if self.best < names.types:
+            self._vote_on_type(look, weight, heavy_doubts)
+            self.label = self._type(look.size_px >= _LEAST_TYPED_PX) if named else None
+        else:
+            sure = self.odds > _LABEL_ODDS and label_sureness > _LABEL_SURENESS
+            self.label = best if named and (sure or best == self.label) else None
         self.occluded = round(look.occluded, 2)
         if self._agrees(look):
             self._add_pose(look, weight, course)
@@ -146,7 +157,8 @@ class Identity:
         """Whether a look is at a vehicle whose type the type look judges."""
         best = look.scores.argmax()
         believed = best if self.category == UNKNOWN else self.best
-        return bool(believed < self._names.types and look.scores[best] > _LEAST_ODDS)
+        large = look.size_px >= _LEAST_TYPED_PX
+        return bool(large and believed < self._names.types and look.scores[best] > _LEAST_ODDS)
 
     def doubt(self) -> None:
         """Discount the looks so far: the track has been split or joined, so they were at something else."""
@@ -177,22 +189,30 @@ class Identity:
             self.occluded,
         )
 
-    def _type(self, sureness: float, size_px: float, thorough: bool) -> str | None:
-        """The leading label, if the evidence bears it. One that has been given stands until another leads."""
-        names, best, types = self._names, self.best, self._types
-        if best >= names.types:
-            sure = self.odds > _LABEL_ODDS and sureness > _LABEL_SURENESS
+    def _vote_on_type(self, look: Look, weight: float, doubts: np.ndarray) -> None:
+        count = self._names.types
+        plain, doubts = look.scores[:count], doubts[:count]
+        if look.types is not None:
+            # Its scores already allow for much of what makes a view unclear.
+            self._types.add(look.types + _PLAIN_SAY * plain - doubts, math.sqrt(weight), close=True)
+        elif look.thorough:
+            self._types.add(plain, _THOROUGH_LOOKS, close=True)
         else:
-            if types.best >= 0:
-                best, sureness = types.best, types.sureness
-            # Groups of walkers and pieces of things pass for some vehicle, but seldom plainly.
-            rarity = self._rarities[self.kind]
-            plain = self.odds > _TYPE_ODDS + _ODDS_A_RARITY * rarity and size_px >= _LEAST_TYPED_PX
-            if names.heavy[best] or rarity > 1:
-                sure = plain and sureness > _UNUSUAL_SURENESS and (thorough or types.weight > _UNUSUAL_LOOKS)
-            else:
-                sure = plain and sureness > _LABEL_SURENESS
-        return names.labels[best] if sure or names.labels[best] == self.label else None
+            self._types.add(plain - doubts, _PLAIN_WEIGHT * weight, close=False)
+
+    def _type(self, large: bool) -> str | None:
+        """The leading type, if the evidence bears it. One that has been given is not lightly changed."""
+        names, shares, rarity = self._names, self._types.shares(), self._rarities[self.kind]
+        best, types = int(shares.argmax()), names.labels[: names.types]
+        kept = (
+            self.label if self.label in types and shares[types.index(self.label)] > _LOST_SURENESS else None
+        )
+        needed = _RIVAL_SURENESS if kept else _LABEL_SURENESS
+        if names.heavy[best] or rarity > _RARE:
+            needed = _UNUSUAL_SURENESS if self._types.close_looks > _UNUSUAL_LOOKS else 1
+        # Groups of walkers and pieces of things pass for some vehicle, but seldom plainly.
+        plain = large and self.odds > _TYPE_ODDS + _ODDS_A_RARITY * rarity
+        return types[best] if plain and shares[best] > needed else kept
 
     def _agrees(self, look: Look) -> bool:
         return bool(self._names.kinds[look.scores.argmax()] == self.kind)

@@ -76,17 +76,20 @@ def regroup(
 
     odds: the recognizer's, for each proposal's three boxes. New tracks are numbered from `serial`.
     """
-    known = 0
+    traffic = 0
     for n in range(count):
-        known += tracks[n]["id"] > 0
-    wide_odds = _WIDE_ODDS + _TRAFFIC_ODDS * min(max(known - 1, 0) / 2, 1.0)
+        traffic += _in_traffic(tracks[n])
     for p in range(len(proposals)):
         proposal = proposals[p]
         first, second, turn = tracks[proposal["first"]], tracks[proposal["second"]], proposal["turn"]
         two_objects(proposal, first, second, odds[3 * p :], sizes, seconds)
         if not first["serial"] or not second["serial"]:
             continue
-        prior = wide_odds if width(second) > height(second) else _ACROSS_ODDS if turn == 1 else _UPRIGHT_ODDS
+        if width(second) > height(second):
+            others = traffic - _in_traffic(second) - (turn == _PAIR_TURN and _in_traffic(first))
+            prior = _WIDE_ODDS + _TRAFFIC_ODDS * min(max(others, 0) / 2, 1.0)
+        else:
+            prior = _ACROSS_ODDS if turn == 1 else _UPRIGHT_ODDS
         two = min(max(weigh(proposal["cues"], weights) + prior, -_MOST_STEP), _MOST_STEP)
         if turn == _PAIR_TURN:
             if first["partner"] != second["serial"]:
@@ -105,6 +108,11 @@ def regroup(
                 _split(first, tracks[count], proposal["parts"], serial + p)
                 count += 1
     return count
+
+
+@inner_kernel
+def _in_traffic(track: np.void) -> bool:
+    return track["id"] > 0 and width(track) > height(track)
 
 
 @inner_kernel

@@ -18,7 +18,7 @@ _PLAIN_ODDS, _FAIR_ODDS = 2.5, 1.0
 _UNNAMED_SECONDS = 0.6
 _COAST_SECONDS, _PIECE_SECONDS = 0.1, 0.2
 # A track that has been reported stays so until its log-odds fall this low.
-_KEEP_ODDS = -0.7
+_KEEP_ODDS = -0.3
 _MOVING_SECONDS = 1.0
 # The median filter and the trimming each take a little off an outline.
 _PAD_PX = 0.5
@@ -100,8 +100,10 @@ def _suspect(track: np.void) -> bool:
     plain = track["odds"] > _PLAIN_ODDS and track["advance"] > 5 and track["misfit"] < 0.2
     longer = max(width(track), height(track))
     # A digit of a clock creeps as it changes, and a faint spot spreads as it warms.
-    gone = track["excursion"] if track["strength"] > 4 else track["advance"]
-    creeping = longer < 25 and gone < min(longer, 2.5 * track["age"])
+    strong = track["strength"] > 4
+    gone = track["excursion"] if strong else track["advance"]
+    certain = strong and track["looks"] >= 4 and track["odds"] > _PLAIN_ODDS + 0.5
+    creeping = longer < 25 and not certain and gone < min(longer, 2.5 * track["age"])
     if creeping or (longer < 20 and track["looks"] < (1.5 if plain else 3)):
         return True
     if track["area"] < 0.22 * width(track) * height(track) and track["odds"] < _FAIR_ODDS:

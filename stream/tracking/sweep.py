@@ -27,6 +27,7 @@ _SLOW_CUTS = 3  # the first, of the largest graphs, get a step each
 _DOUBTS = {"truck": 0.5, "bus": 0.5, "two-wheeler": 1.0, "person": 3.0, "animal": 3.0}
 _CLOSE_SHARE = 0.5
 _TAUGHT_ODDS = 2.75  # more than the others need, since nothing checks a taught class's best windows
+# Scenery passes best where it has few pixels, or goes on beyond the frame. A coarse camera has fewer windows.
 _DETAILED_PX, _SMALL_ODDS, _EDGE_ODDS = 36, 5.0, 1.0
 # Of the picture's height. What stands above the first is more often a roof or a tree than below the second.
 _SKYLINE_SHARES, _HIGH_ODDS = (0.35, 0.5), 1.5
@@ -125,7 +126,7 @@ class _Judges:
         """(n, 1) log odds against boxes where scenery passes best: small, high up, or at the frame's edge."""
         longer = self._step * (boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True)
         margin = np.hstack([boxes[:, :2], self._limits - boxes[:, 2:]]).min(axis=1, keepdims=True)
-        small = _SMALL_ODDS * np.maximum(np.log(_DETAILED_PX / longer), 0)
+        small = _SMALL_ODDS * np.maximum(np.log(min(_DETAILED_PX, max(self._pixels.shape) / 10) / longer), 0)
         high = np.interp(boxes[:, 3:] / self._limits[1], _SKYLINE_SHARES, (_HIGH_ODDS, 0))
         return small + high + _EDGE_ODDS * (margin < 1.5)
 

@@ -50,6 +50,7 @@ TRACK = np.dtype(
         ("edges", "f8"),  # Until it is first shown: negative for a ghost,
         ("softness", "f8"),  # and near 1 for a cloud.
         ("cloudy", "f8"),  # 1 while it looks like one, and fading afterwards.
+        ("solid", "i8"),  # 1 once the close look has seen that it is none.
         ("ends", "f8", 2),  # Its left and right,
         ("end_speeds", "f8", 2),
         ("hidden", "i8"),  # and a bit for each that something stands in front of.

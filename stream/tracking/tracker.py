@@ -19,6 +19,8 @@ from .vehicle_types import Ration
 
 # Work is rationed by the footage's time and not by the clock's, so that results repeat.
 _PROPOSALS_A_SECOND, _LOOKS_A_SECOND = 89, 29
+# The recognizer's log-odds plus the close look's. Simulated clouds reach 5, and plain cars 10.
+_SOLID_ODDS = 6.5
 
 
 class Tracker:
@@ -130,16 +132,24 @@ class Tracker:
             }
         identities = [self._identities.get(serial) or self._new_identity() for _, serial, *_ in chosen]
         looks = self._examiner.look(view, boxes, np.array([identity.best for identity in identities]))
-        for (row, serial, clarity, reframed, ordinary, *course), identity, box, look in zip(
+        for (row, serial, clarity, reframed, cloudy, ordinary, *course), identity, box, look in zip(
             chosen, identities, boxes, looks, strict=True
         ):
             if reframed:
                 identity.doubt()
-            typed = identity.wants_type(look) and self._ration.spend(view.frame.time, clarity)
+            typed = not cloudy and identity.wants_type(look) and self._ration.spend(view.frame.time, clarity)
             seen = self._examiner.with_type(view, box, look) if typed else look
             identity.add(seen, clarity, course, ordinary * self._traffic.light(look, clarity))
             note_look(self.moving, row, identity.odds, identity.kind, identity.category == UNKNOWN, look.box)
             self._identities[serial] = identity
+            if cloudy and identity.odds > 0 and self._ration.spend(view.frame.time, clarity):
+                self._check_cloud(view, box, row)
+
+    def _check_cloud(self, view: View, box: np.ndarray, row: int) -> None:
+        """A blurred car on the horizon is as soft and slow as a cloud, and a cloud may have a car's shape."""
+        track = self.moving[row]
+        if track["odds"] + self._examiner.close_odds(view, box) > _SOLID_ODDS:
+            track["solid"], track["cloudy"] = 1, 0.0
 
     def _new_identity(self) -> Identity:
         return Identity(self._examiner.names, self._work.rarities)

@@ -5,14 +5,14 @@ import math
 
 import numpy as np
 
+from .votes import WRONG_LABEL
+
 # Each costs about as much as four plain looks, so there are only so many. Some are saved up for arrivals.
 _LOOKS_A_SECOND, _MOST_SAVED = 6.0, 4.0
-# No single look may outvote many: each is taken to be wrong this often.
-_WRONG = 0.01
 
 
 class Ration:
-    """One scene's allowance of type looks, by the footage's time."""
+    """One scene's allowance of type looks and close looks, by the footage's time."""
 
     def __init__(self) -> None:
         self._saved, self._time = _MOST_SAVED, -math.inf
@@ -26,25 +26,29 @@ class Ration:
 
 
 class TypeVotes:
-    """One track's."""
+    """One track's, among the first `count` labels."""
 
-    def __init__(self) -> None:
-        self._votes, self.weight = np.zeros(1), 0.0
-        self.best, self.sureness = -1, 0.0
+    def __init__(self, count: int) -> None:
+        self._votes, self._weight = np.zeros(count), 0.0
+        self.close_looks = 0.0
+        """How many clear looks with a second opinion the votes are worth."""
 
-    def add(self, scores: np.ndarray, clarity: float) -> None:
-        """`scores` are log likelihoods. They already allow for much of what makes a view unclear."""
-        shares, weight = np.exp(scores - scores.max()), math.sqrt(clarity)
+    def add(self, scores: np.ndarray, weight: float, *, close: bool) -> None:
+        """`scores` are log likelihoods."""
+        shares = np.exp(scores - scores.max())
         self.fade(1 - 0.1 * weight)
-        self._votes = self._votes + weight * np.log(shares / shares.sum() + _WRONG)
-        self.weight += weight
-        self.best = int(self._votes.argmax())
-        # Looks at one object share their errors, so n of them count as the square root of n.
-        behind = (self._votes - self._votes[self.best]) / math.sqrt(max(self.weight, 1.0))
-        self.sureness = 1 / float(np.exp(behind).sum())
+        self._votes += weight * np.log(shares / shares.sum() + WRONG_LABEL)
+        self._weight += weight
+        self.close_looks += weight * close
 
     def fade(self, keep: float) -> None:
-        self._votes, self.weight = keep * self._votes, keep * self.weight
+        self._votes *= keep
+        self._weight, self.close_looks = keep * self._weight, keep * self.close_looks
+
+    def shares(self) -> np.ndarray:
+        """Each type's probability. Looks share their errors, so n of them count as the square root of n."""
+        shares = np.exp((self._votes - self._votes.max()) / math.sqrt(max(self._weight, 1.0)))
+        return shares / shares.sum()
 
 
 def mean_azimuth(azimuth: float, other: float) -> float:

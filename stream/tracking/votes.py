@@ -7,7 +7,7 @@ import numpy as np
 from ...kernels import brief_kernel, inner_kernel
 
 # No single look may outvote many: each is taken to be wrong this often.
-_WRONG_CATEGORY, _WRONG_LABEL = 0.03, 0.01
+_WRONG_CATEGORY, WRONG_LABEL = 0.03, 0.01
 # A look at part of an object says little about its type. Half the say goes with log-odds this high.
 _WHOLE_ODDS = 2.0
 
@@ -50,7 +50,7 @@ def tally(
     category = _leader(categories, np.zeros(len(categories), np.int64), np.int64(0), scale)
     weight /= math.sqrt(1 + math.exp(min(_WHOLE_ODDS - odds, 50.0)))
     for n in range(len(labels)):
-        vote = math.log(math.exp(scores[n] - top - label_doubts[n]) / total_label + _WRONG_LABEL)
+        vote = math.log(math.exp(scores[n] - top - label_doubts[n]) / total_label + WRONG_LABEL)
         labels[n] = keep * labels[n] + weight * vote
     return odds, category, _leader(labels, kinds, category[0], scale)
 

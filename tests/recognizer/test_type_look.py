@@ -32,8 +32,9 @@ def test_a_black_hot_picture_gets_the_same_answer():
 @pytest.mark.parametrize(
     ("label", "on_default", "known"), [("taxi", True, 8), ("van", True, 0), ("car", False, 0)]
 )
-def test_it_leaves_alone_the_labels_that_a_user_has_taught(label, on_default, known):
+def test_it_leaves_alone_the_labels_that_a_user_has_taught(label, on_default, known, tmp_path):
     views = [render_view(make_actor("car"), azimuth, 10) for azimuth in range(0, 360, 45)]
     base = Model.default() if on_default else None
     model = train([view.image for view in views], [label] * len(views), base=base)
-    assert TypeLook(model).known == known
+    model.save(tmp_path / "bare.npz", keep_views=False)
+    assert TypeLook(model).known == TypeLook(Model.load(tmp_path / "bare.npz")).known == known

@@ -12,7 +12,7 @@ def picture(ground):
 
 
 def test_each_superpixel_is_described_by_its_own_pixels(picture):
-    numbers, features = _superpixels(picture)
+    numbers, features = _superpixels(picture, 400)
     used, sizes = np.unique(numbers, return_counts=True)
     tile = np.sqrt(numbers.size / len(features))
     centres = ndimage.center_of_mass(np.ones(numbers.shape), numbers, used)

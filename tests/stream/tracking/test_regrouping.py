@@ -68,7 +68,7 @@ def test_a_sudden_large_patch_does_not_take_over_a_known_object(stage):
 
 def test_a_wide_region_is_split_more_readily_in_traffic(stage):
     for others, split in ((0, False), (5, True)):
-        scene = stage(LARGE, SMALL, BRIDGE, (100, 100, 108, 108), (140, 100, 148, 108), **KNOWN)
+        scene = stage(LARGE, SMALL, BRIDGE, (96, 100, 112, 108), (136, 100, 152, 108), **KNOWN)
         scene.tracks["id"], scene.tracks["area"][1:] = (1, others, 2 * others), 0
         assert deliberate(scene, 1.0) == 3 + split
 

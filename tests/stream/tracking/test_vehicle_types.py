@@ -1,8 +1,13 @@
+from itertools import groupby
+
 import numpy as np
 import pytest
 
+from irwatch.stream import Pipeline
 from irwatch.stream.tracking.naming import Identity, Look, Names
 from irwatch.stream.tracking.vehicle_types import Ration, mean_azimuth
+from irwatch.tools.simulator.scenario import Role, Scenario
+from irwatch.tools.simulator.scene import Scene
 
 NAMES = Names(["car", "van", "bus", "taxi", "person"], ["vehicle"] * 4 + ["person"], [], types=3)
 CAR, VAN, BUS, TAXI, PERSON = 9 * np.eye(5, dtype=np.float32) - 5
@@ -19,9 +24,41 @@ def label(*looks, rarity=0.0, width=60, thorough=False):
 
 
 def test_the_type_look_outweighs_the_recognizer_but_not_a_taught_class():
-    assert label((CAR, None)) == "car"
-    assert label((CAR, VAN), *[(CAR, None)] * 5) == "van"
+    assert label((CAR, None), (CAR, None)) == "car"
+    assert label(*[(CAR, VAN), (CAR, None)] * 3) == "van"
     assert label(*[(TAXI, VAN)] * 3) == "taxi"
+
+
+def test_one_poor_type_look_is_outvoted_by_many_plain_ones():
+    assert label((CAR, VAN), *[(CAR, None)] * 50) == "car"
+
+
+def test_a_type_does_not_flicker_between_two_close_ones():
+    looks = [(CAR, CAR), *[(VAN, VAN), (CAR, CAR)] * 9]
+    assert {label(*looks[:count]) for count in range(1, len(looks))} == {"car"}
+    assert label(*looks, *[(VAN, VAN)] * 9) == "van"
+
+
+def test_after_a_split_the_type_is_soon_revised():
+    labels = []
+    for split in (False, True):
+        identity = Identity(NAMES, np.zeros(2))
+        for number, scores in enumerate([CAR] * 6 + [VAN] * 3):
+            if split and number == 6:
+                identity.doubt()
+            identity.add(Look(scores, (0, 0, 60, 30), types=scores[:3]), 1.0, (0, 0))
+        labels.append(identity.label)
+    assert labels == ["car", "van"]
+
+
+@pytest.mark.parametrize(("kind", "variant"), [("pickup", 5), ("bus", 6)])
+def test_a_passing_vehicle_gets_its_type_and_keeps_it(kind, variant):
+    """A bus is never named without type looks."""
+    role = Role(kind=kind, variant=variant, path_m=((-22, 45), (22, 38)), speed_kmh=25, start_seconds=1)
+    pipeline, shots = Pipeline(), Scene(Scenario(actors=(role,), seconds=6, fps=15)).shots()
+    labels = [found.label for shot in shots for found in pipeline.process(shot.frame).objects]
+    assert [label for label, _ in groupby(labels) if label] == [kind]
+    assert labels.count(kind) > len(labels) / 2
 
 
 def test_a_heavy_type_needs_several_type_looks_or_a_sweep():
@@ -41,7 +78,7 @@ def test_a_speck_gets_no_type():
 
 def test_only_vehicles_want_the_type_look():
     wants = [
-        Identity(NAMES, np.zeros(2)).wants_type(Look(scores, (0, 0, 9, 9)))
+        Identity(NAMES, np.zeros(2)).wants_type(Look(scores, (0, 0, 30, 20)))
         for scores in (VAN, TAXI, PERSON, VAN - 20)
     ]
     assert wants == [True, False, False, False]

@@ -29,6 +29,13 @@ def test_an_embedded_van_is_found(real_data, place, recording):
     assert target.seen_category == "vehicle"
 
 
+@pytest.mark.parametrize(("place", "kind"), [("fence", "car"), ("fence", "pickup")])
+def test_a_slow_vehicle_on_the_horizon_is_not_taken_for_a_cloud(real_data, place, kind):
+    slow = Role(kind=kind, heat=0.2, path_m=((17, 40), (5, 40)), speed_kmh=5, start_seconds=1)
+    scenario = PLACES[place].scenario(real_data, actors=(slow,), fps=10)
+    assert Replay(place, Scene(scenario)).run().scores.targets[0].recall > 0.8
+
+
 @pytest.mark.parametrize("file", [*MESHES, "Bicycle.glb"])
 def test_a_mesh_drives_at_its_real_size(real_data, file):
     length_m, up, forward = MESHES.get(file, (1.8, "+y", "-z"))
