@@ -7,13 +7,15 @@ import numpy as np
 from ...kernels import inlined_kernel
 from ...segmentation.background import Motion
 from ...segmentation.block_matching import best_shift
-from .table import move
+from .table import height, move, width
 
 # In working pixels a second: the speed that a new track may have, and by how much a known one may be off.
 _NEW_SPEED, _SPEED_ERROR = 240, 45
 _MAX_REACH_PX = 28
 # A match this poor still steers the track; one this good counts as proof that it moves.
 _USABLE, _SURE = 0.6, 0.4
+# Between frames that are further apart than usual, an object changes more.
+_USUAL_SECONDS, _CHANGE_A_SECOND = 0.04, 2.5
 # After a match this poor, its speed is sought afresh.
 _LOST = 0.5
 _VELOCITY_SECONDS, _MISFIT_SECONDS = 0.15, 1.0
@@ -41,7 +43,9 @@ def predict(tracks: np.ndarray, motion: Motion, seconds: float) -> None:
             rate = seconds / (seconds + min(track["age"], _VELOCITY_SECONDS) * (track["matches"] > 0))
             track["vx"] += rate * (dx / seconds - track["vx"])
             track["vy"] += rate * (dy / seconds - track["vy"])
-            if track["mismatch"] < _SURE:
+            # A runner's limbs never match well, but the box plainly goes somewhere.
+            gone = track["age"] > 0.25 and track["advance"] > max(width(track), height(track))
+            if gone or track["mismatch"] < _SURE + _CHANGE_A_SECOND * max(seconds - _USUAL_SECONDS, 0.0):
                 track["travel_x"] += dx
                 track["travel_y"] += dy
                 track["matches"] += 1

@@ -36,6 +36,13 @@ def test_a_slow_vehicle_on_the_horizon_is_not_taken_for_a_cloud(real_data, place
     assert Replay(place, Scene(scenario)).run().scores.targets[0].recall > 0.8
 
 
+@pytest.mark.parametrize("fps", [9, 25])
+def test_a_distant_runner_is_found(real_data, fps):
+    runner = Role(kind="person", path_m=((-13, 31), (11, 27)), speed_kmh=14, start_seconds=1.5)
+    scenario = PLACES["night-road"].scenario(real_data, actors=(runner,), fps=fps)
+    assert Replay("runner", Scene(scenario)).run().scores.targets[0].recall > 0.7
+
+
 @pytest.mark.parametrize("file", [*MESHES, "Bicycle.glb"])
 def test_a_mesh_drives_at_its_real_size(real_data, file):
     length_m, up, forward = MESHES.get(file, (1.8, "+y", "-z"))
