@@ -86,6 +86,11 @@ def two_objects(
     cues[5] = _MOST_ODDS * math.tanh(max(odds[1], odds[2]) / _MOST_ODDS)
     cues[6] = max(-cues[4], 0.0)
     cues[7] = oversize(sizes, kind, bottom, whole)
+    # A cyclist is too large for the walker whose track it began as. Where the whole is plainer than either
+    # part, its size proves nothing; but two cars in a row do look like one longer vehicle.
+    squat = whole < 1.4 * (bottom - min(one["top"], other["top"])) ** 2
+    if squat and odds[0] > max(odds[1], odds[2], 1.0):
+        cues[7] = min(cues[7], 0.0)
     cues[8] = min(
         oversize(sizes, kind, one["bottom"], area), oversize(sizes, kind, other["bottom"], other_area), 0.0
     )

@@ -30,6 +30,8 @@ _RIVAL_SURENESS, _LOST_SURENESS = 0.6, 0.1
 _PLAIN_SAY = 0.2
 # In clear type looks: the worth of a look without one, and of a sweep's.
 _PLAIN_WEIGHT, _THOROUGH_LOOKS = 0.2, 2.5
+# Any ragged lump is a little like an animal, so a track is called one only after log-odds this high.
+_ANIMAL, _ANIMAL_ODDS = "animal", 1.5
 # Parts and groups of known objects score about -2, and clutter -4.
 _LEAST_ODDS = -3.0
 # In sizes a second. A slower course says nothing about which way an object faces.
@@ -98,7 +100,7 @@ class Identity:
         self._names, self._rarities = names, rarities
         self._votes = np.zeros(len(names.categories)), np.zeros(len(names.labels))
         self._types = TypeVotes(names.types)
-        self._weight = self._odds = 0.0
+        self._weight = self._odds = self._animal_odds = 0.0
         self._heading = 0j
         self._unread = self._readings = self._refutals = 0
         self._elevation = self._heat = math.nan
@@ -140,6 +142,7 @@ class Identity:
         elif sureness > _LEAST_SURENESS:
             self.category = names.categories[self.kind]
         named, best = self.category == names.categories[self.kind], names.labels[self.best]
+        self._animal_odds = max(self._animal_odds, self.odds) if self.category == _ANIMAL else 0.0
         if self.best < names.types:
             self._vote_on_type(look, weight, heavy_doubts)
             self.label = self._type(look.size_px >= _LEAST_TYPED_PX) if named else None
@@ -176,6 +179,8 @@ class Identity:
         return self._refutals >= _MOST_REFUTALS
 
     def describe(self, track: int, box: tuple[int, int, int, int], moving: bool) -> DetectedObject:
+        if self.category == _ANIMAL and self._animal_odds < _ANIMAL_ODDS:
+            return DetectedObject(track, box, UNKNOWN, None, self.confidence, moving, occluded=self.occluded)
         return DetectedObject(
             track,
             box,

@@ -135,6 +135,8 @@ def _echoes(track: np.void, tracks: np.ndarray) -> bool:
             1 + 2 * covered(track, other)
         )
         piece = along and unsettled and max(across, down) < 3 and other["area"] > 0.6 * track["area"]
+        # The wheels of a vehicle that is still coming in have speeds of their own.
+        piece |= touching and other["age"] < 1 and track["age"] < 0.5 and other["area"] > 3 * track["area"]
         if (faint and along) or (not track["id"] and (faint or piece or (touching and other["rigid"] > 0))):
             return True
     return False

@@ -14,7 +14,7 @@ from .sweep import Thoroughness, sweep
 # With thousands of windows and no silhouette, lower log-odds come up by chance. A false object in a video
 # stays for ever, so it must be surer; and only the likeliest segments are searched, a little each frame.
 _PICTURE = Thoroughness(superpixels=900, segments=None, candidates=(400, 100, 50), least_odds=1.6)
-_VIDEO = Thoroughness(superpixels=SUPERPIXELS, segments=12, candidates=(12, 8, 8), least_odds=3.0)
+_VIDEO = Thoroughness(superpixels=SUPERPIXELS, segments=12, candidates=(12, 8, 8), least_odds=3.25)
 _STEP_SECONDS = 0.25
 # What arrives later is seen moving, so the sweep is for the start, and for what was hidden then.
 _FIRST_SECONDS, _EVERY_SECONDS = 1.0, 300.0

@@ -23,9 +23,9 @@ Steps = Generator[None, None, Result]
 
 _RANKED_A_STEP, _JUDGED_A_STEP = 16, 4
 _SLOW_CUTS = 3  # the first, of the largest graphs, get a step each
-# Log odds. Walls and signs pass for plain boxes, and lamps and shrubs for living things.
-_DOUBTS = {"truck": 0.5, "bus": 0.5, "two-wheeler": 1.0, "person": 3.0, "animal": 3.0}
-_CLOSE_SHARE = 0.5
+# Log odds. Shrubs pass for living things, and any rounded lump for a car. Tractors have few doubles.
+_DOUBTS = {"car": 0.3, "suv": 0.3, "tractor": -1.0, "person": 3.0, "animal": 3.0}
+_CLOSE_SHARE = 0.6
 _TAUGHT_ODDS = 2.75  # more than the others need, since nothing checks a taught class's best windows
 # Scenery passes best where it has few pixels, or goes on beyond the frame. A coarse camera has fewer windows.
 _DETAILED_PX, _SMALL_ODDS, _EDGE_ODDS = 36, 5.0, 1.0
@@ -77,7 +77,7 @@ def sweep(view: View, picture: np.ndarray, examiner: Examiner, effort: Thoroughn
     found = found._replace(scores=found.scores - judges.unclear(found.boxes))
     found = found.rows(found.odds > effort.least_odds)
     # A window or a cab can look surer than its vehicle, so among sure finds the larger wins.
-    merit = np.minimum(found.odds, effort.least_odds + 1) + 0.2 * found.odds + np.log(area(found.boxes))
+    merit = np.minimum(found.odds, effort.least_odds + 3) + 0.2 * found.odds + np.log(area(found.boxes))
     looks = []
     for box, scores in zip(*found.rows(_distinct(found.boxes, merit, None, 0.4, 0.6)), strict=True):
         look = examiner.look(view, box[None])[0]._replace(box=tuple(box.tolist()))

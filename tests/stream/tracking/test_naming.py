@@ -47,6 +47,14 @@ def test_a_rare_category_loses_close_calls_and_wins_plain_ones():
     assert (named((0, -5, -1)), named((3, -5, 2))) == ("person", "vehicle")
 
 
+def test_a_track_is_an_animal_once_it_has_plainly_looked_like_one():
+    identity, said = Identity(Names(["car", "dog"], ["vehicle", "animal"], []), np.zeros(2)), []
+    for odds in (0, 0, 0, 9, 9, 9, 0, 0, 0, 0, 0, 0):
+        identity.add(look((-9, odds), parts=()), 1.0, (0, 0))
+        said.append(identity.describe(1, (0, 0, 9, 9), True).category)
+    assert said[:3] + said[5:] == [UNKNOWN] * 3 + ["animal"] * 7
+
+
 def test_a_vehicle_of_the_usual_size_needs_more_to_be_a_bus():
     for ordinary, lead, label in ((0, 2, "bus"), (1, 2, "car"), (1, 8, "bus")):
         identity = Identity(Names(["car", "bus"], ["vehicle"] * 2, []), np.zeros(1))
