@@ -21,8 +21,8 @@ _HEAVY, _ORDINARY_ODDS = ("truck", "bus", "tractor"), 4.0
 _LEAST_SURENESS, _LABEL_SURENESS, _LABEL_ODDS = 0.7, 0.5, -2.0
 # A vehicle's type needs more than other labels: these log-odds, and more where vehicles are rare.
 _TYPE_ODDS, _ODDS_A_RARITY, _LEAST_TYPED_PX = -0.5, 1.6, 12
-# A heavy type, or any type where vehicles are rare, needs over this many clear type looks, and this sureness.
-_UNUSUAL_LOOKS, _UNUSUAL_SURENESS = 2.0, 0.85
+# A heavy type, or any type where vehicles are rare, needs more clear type looks, odds and sureness than this.
+_UNUSUAL_LOOKS, _UNUSUAL_ODDS, _UNUSUAL_SURENESS = 2.0, 0.5, 0.85
 _RARE = 1.0  # Log-odds against, which is about one vehicle to three of the commonest category.
 # Rules go by the type, so it gives way only to a rival this sure, or when it has become this unlikely itself.
 _RIVAL_SURENESS, _LOST_SURENESS = 0.6, 0.1
@@ -30,8 +30,8 @@ _RIVAL_SURENESS, _LOST_SURENESS = 0.6, 0.1
 _PLAIN_SAY = 0.2
 # In clear type looks: the worth of a look without one, and of a sweep's.
 _PLAIN_WEIGHT, _THOROUGH_LOOKS = 0.2, 2.5
-# Any ragged lump is a little like an animal, so a track is called one only after log-odds this high.
-_ANIMAL, _ANIMAL_ODDS = "animal", 1.5
+# Any ragged lump is a little like an animal, so a track is called one only after some plain looks.
+_ANIMAL, _ANIMAL_ODDS, _ANIMAL_LOOKS = "animal", 1.5, 2.5
 # Parts and groups of known objects score about -2, and clutter -4.
 _LEAST_ODDS = -3.0
 # In sizes a second. A slower course says nothing about which way an object faces.
@@ -100,7 +100,8 @@ class Identity:
         self._names, self._rarities = names, rarities
         self._votes = np.zeros(len(names.categories)), np.zeros(len(names.labels))
         self._types = TypeVotes(names.types)
-        self._weight = self._odds = self._animal_odds = 0.0
+        self._weight = self._odds = 0.0
+        self._plain_animal = False
         self._heading = 0j
         self._unread = self._readings = self._refutals = 0
         self._elevation = self._heat = math.nan
@@ -142,7 +143,8 @@ class Identity:
         elif sureness > _LEAST_SURENESS:
             self.category = names.categories[self.kind]
         named, best = self.category == names.categories[self.kind], names.labels[self.best]
-        self._animal_odds = max(self._animal_odds, self.odds) if self.category == _ANIMAL else 0.0
+        plain = self.odds > _ANIMAL_ODDS and self._weight > _ANIMAL_LOOKS
+        self._plain_animal = self.category == _ANIMAL and (plain or self._plain_animal)
         if self.best < names.types:
             self._vote_on_type(look, weight, heavy_doubts)
             self.label = self._type(look.size_px >= _LEAST_TYPED_PX) if named else None
@@ -179,7 +181,7 @@ class Identity:
         return self._refutals >= _MOST_REFUTALS
 
     def describe(self, track: int, box: tuple[int, int, int, int], moving: bool) -> DetectedObject:
-        if self.category == _ANIMAL and self._animal_odds < _ANIMAL_ODDS:
+        if self.category == _ANIMAL and not self._plain_animal:
             return DetectedObject(track, box, UNKNOWN, None, self.confidence, moving, occluded=self.occluded)
         return DetectedObject(
             track,
@@ -214,7 +216,8 @@ class Identity:
         )
         needed = _RIVAL_SURENESS if kept else _LABEL_SURENESS
         if names.heavy[best] or rarity > _RARE:
-            needed = _UNUSUAL_SURENESS if self._types.close_looks > _UNUSUAL_LOOKS else 1
+            proven = self._types.close_looks > _UNUSUAL_LOOKS and self.odds > _UNUSUAL_ODDS
+            needed = _UNUSUAL_SURENESS if proven else 1
         # Groups of walkers and pieces of things pass for some vehicle, but seldom plainly.
         plain = large and self.odds > _TYPE_ODDS + _ODDS_A_RARITY * rarity
         return types[best] if plain and shares[best] > needed else kept
