@@ -7,7 +7,6 @@ so NumPy is quick enough and nothing needs compiling.
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from .appearance import RAW, Appearance
 from .cropping import Surroundings, Window, resample
@@ -21,6 +20,7 @@ SHAPE_LAYER = 4  # is also told the box's aspect
 _BATCH = 8  # larger batches no longer fit the processor's caches
 _PIXELS = Appearance(SIZE, grid=2, margin=0.18, scaling=RAW, orientations=0)
 _OUTLINED = _PIXELS._replace(silhouette=True)
+_EVEN = np.full(SIZE * SIZE, 1 / SIZE**2, np.float32)
 _SMOOTH = np.exp(-0.5 * (np.subtract.outer(np.arange(SIZE), np.arange(SIZE)) / 2.5) ** 2).astype(np.float32)
 _SMOOTH[_SMOOTH < 1e-4] = 0
 _SMOOTH /= _SMOOTH.sum(axis=1, keepdims=True)
@@ -54,14 +54,18 @@ class Cutter:
 
 def normalised(patches: np.ndarray) -> np.ndarray:
     """(n, SIZE, SIZE, INPUTS): levels and local contrast, blind to gain, level and polarity."""
-    levels = patches - patches.mean(axis=(1, 2), keepdims=True)
+    levels = patches - _mean(patches)
     # As in filters.py, the lower middle is made the brighter.
     warmth = levels[:, 22:42, 12:36].sum(axis=(1, 2), keepdims=True)
-    levels /= np.copysign(np.sqrt((levels**2).mean(axis=(1, 2), keepdims=True)) + 1e-3, warmth)
+    levels /= np.copysign(np.sqrt(_mean(levels**2)) + 1e-3, warmth)
     detail = levels - _SMOOTH @ levels @ _SMOOTH.T
     strength = _SMOOTH @ np.abs(detail) @ _SMOOTH.T
-    detail /= strength + 0.5 * strength.mean(axis=(1, 2), keepdims=True) + 1e-3
+    detail /= strength + 0.5 * _mean(strength) + 1e-3
     return np.stack([0.6 * levels, detail], axis=-1)
+
+
+def _mean(patches: np.ndarray) -> np.ndarray:
+    return (patches.reshape(len(patches), -1) @ _EVEN)[:, None, None]
 
 
 def deep_features(weights: Sequence[np.ndarray], inputs: np.ndarray, aspects: np.ndarray) -> np.ndarray:
@@ -81,16 +85,19 @@ def respond(
     A layer's weights have a row for each input, then one for the log aspect and one for the threshold.
     All but the last layer are rectified, and its responses are the features.
     """
-    layers = []
+    layers, inputs = [], np.ascontiguousarray(inputs)
     for index, ((side, step, count), own) in enumerate(zip(LAYERS, weights, strict=True)):
-        places = sliding_window_view(inputs, (side, side), (1, 2))[:, ::step, ::step]
-        blocks = places.transpose(0, 1, 2, 4, 5, 3).reshape(-1, len(own) - 2)
-        inputs = (blocks @ own[:-2]).reshape(len(places), -1)
-        inputs += np.tile(own[-1], inputs.shape[1] // count)
+        # For a single window, `sliding_window_view` would take longer than the product.
+        places, (window, row, column, channel) = (inputs.shape[1] - side) // step + 1, inputs.strides
+        shape = len(inputs), places, places, side, side * inputs.shape[3]
+        strides = window, step * row, step * column, row, channel
+        blocks = np.ndarray(shape, inputs.dtype, inputs, 0, strides).reshape(-1, len(own) - 2)
+        inputs = blocks @ own[:-2]
+        inputs += own[-1]
         if index == SHAPE_LAYER:
-            inputs += np.outer(aspects, own[-2])
+            inputs += aspects[:, None] * own[-2]
         if index < len(LAYERS) - 1:
             np.maximum(inputs, 0, out=inputs)
-        inputs = inputs.reshape(*places.shape[:3], count)
+        inputs = inputs.reshape(*shape[:3], count)
         layers.append((blocks, inputs))
     return layers

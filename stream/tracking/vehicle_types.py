@@ -7,8 +7,8 @@ import numpy as np
 
 from .votes import WRONG_LABEL
 
-# Each costs about as much as four plain looks, so there are only so many. Some are saved up for arrivals.
-_LOOKS_A_SECOND, _MOST_SAVED = 6.0, 4.0
+# Each costs about as much as a whole frame, so there are only so many. Some are saved up for arrivals.
+_LOOKS_A_SECOND, _MOST_SAVED = 2.0, 6.0
 
 
 class Ration:

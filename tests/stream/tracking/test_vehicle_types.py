@@ -87,9 +87,9 @@ def test_only_vehicles_want_the_type_look():
 def test_the_ration_goes_by_the_footages_time_and_prefers_clear_views():
     ration, times = Ration(), np.arange(0, 10, 0.01)
     granted = np.array([ration.spend(time, n % 2) for n, time in enumerate(times)])
-    assert 60 <= granted.sum() <= 64
-    assert granted[::2].sum() == 1
-    assert sum(ration.spend(1000, 1.0) for _ in range(50)) == 4
+    assert 22 <= granted.sum() <= 26
+    assert granted[::2].sum() == 2
+    assert sum(ration.spend(1000, 1.0) for _ in range(50)) == 6
 
 
 @pytest.mark.parametrize(
