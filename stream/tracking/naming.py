@@ -25,7 +25,7 @@ _TYPE_ODDS, _ODDS_A_RARITY, _LEAST_TYPED_PX = -0.5, 1.6, 12
 _UNUSUAL_LOOKS, _UNUSUAL_ODDS, _UNUSUAL_SURENESS = 2.0, 0.5, 0.85
 _RARE = 1.0  # Log-odds against, which is about one vehicle to three of the commonest category.
 # Rules go by the type, so it gives way only to a rival this sure, or when it has become this unlikely itself.
-_RIVAL_SURENESS, _LOST_SURENESS = 0.6, 0.1
+_RIVAL_SURENESS, _LOST_SURENESS = 0.7, 0.1
 # Beside the type look, the recognizer's scores count for this much.
 _PLAIN_SAY = 0.2
 # In clear type looks: the worth of a look without one, and of a sweep's.

@@ -137,12 +137,13 @@ class Tracker:
         ):
             if reframed:
                 identity.doubt()
-            typed = not cloudy and identity.wants_type(look) and self._ration.spend(view.frame.time, clarity)
+            worth = 0.0 if identity.label else math.sqrt(clarity)
+            typed = not cloudy and identity.wants_type(look) and self._ration.spend(view.frame.time, worth)
             seen = self._examiner.with_type(view, box, look) if typed else look
             identity.add(seen, clarity, course, ordinary * self._traffic.light(look, clarity))
             note_look(self.moving, row, identity.odds, identity.kind, identity.category == UNKNOWN, look.box)
             self._identities[serial] = identity
-            if cloudy and identity.odds > 0 and self._ration.spend(view.frame.time, clarity):
+            if cloudy and identity.odds > 0 and self._ration.spend(view.frame.time, 1.0):
                 self._check_cloud(view, box, row)
 
     def _check_cloud(self, view: View, box: np.ndarray, row: int) -> None:

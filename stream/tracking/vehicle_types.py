@@ -8,7 +8,7 @@ import numpy as np
 from .votes import WRONG_LABEL
 
 # Each costs about as much as a whole frame, so there are only so many. Some are saved up for arrivals.
-_LOOKS_A_SECOND, _MOST_SAVED = 2.0, 6.0
+_LOOKS_A_SECOND, _MOST_SAVED = 3.0, 7.0
 
 
 class Ration:
@@ -17,10 +17,10 @@ class Ration:
     def __init__(self) -> None:
         self._saved, self._time = _MOST_SAVED, -math.inf
 
-    def spend(self, time: float, clarity: float) -> bool:
-        """Whether a view may have one. When few are left, they go to clear views."""
+    def spend(self, time: float, worth: float) -> bool:
+        """Whether a view may have one. When few are left, they go to views whose `worth` is near 1."""
         self._saved = min(self._saved + _LOOKS_A_SECOND * (time - self._time), _MOST_SAVED)
-        self._time, allowed = time, self._saved >= 3 - 2 * min(clarity, 1.0)
+        self._time, allowed = time, self._saved >= 5 - 4 * min(worth, 1.0)
         self._saved -= allowed
         return allowed
 
