@@ -35,16 +35,16 @@ def test_a_common_palette_gives_back_its_levels(name, scene, tmp_path, read):
 
 
 @pytest.mark.parametrize("name", ["rainbow", "nipy_spectral", "coolwarm", "gnuplot2", "copper"])
+def test_an_unknown_palette_is_learnt_from_compressed_video(name, scene, tmp_path, read):
+    write_video(tmp_path / "a.mp4", [unknown_palette(name)[scene]] * 2)
+    assert likeness(read(tmp_path / "a.mp4")[1].pixels, scene) > 0.97
+
+
 def test_blurred_colour_hardly_spoils_a_palette_whose_brightness_rises():
     levels = cv2.resize(np.random.default_rng(0).integers(40, 215, (16, 16), np.uint8), (64, 64))
     video = cv2.cvtColor(named_palette("inferno")[levels], cv2.COLOR_BGR2YUV_I420)
     found = Grey("inferno")(cv2.cvtColor(video, cv2.COLOR_YUV2BGR_I420))
     assert np.std(found - levels.astype(float)) < 1.2
-
-
-def test_an_unknown_palette_is_learnt_from_compressed_video(name, scene, tmp_path, read):
-    write_video(tmp_path / "a.mp4", [unknown_palette(name)[scene]] * 2)
-    assert likeness(read(tmp_path / "a.mp4")[1].pixels, scene) > 0.97
 
 
 def test_text_and_side_bars_do_not_hide_the_palette(scene):

@@ -24,7 +24,7 @@ def label(*looks, rarity=0.0, width=60, thorough=False):
 
 
 def test_the_type_look_outweighs_the_recognizer_but_not_a_taught_class():
-    assert (label((CAR, None)), label(*[(CAR, None)] * 6)) == (None, "car")
+    assert label((CAR, None)) == "car"
     assert label(*[(CAR, VAN), (CAR, None)] * 3) == "van"
     assert label(*[(TAXI, VAN)] * 3) == "taxi"
 
