@@ -203,7 +203,8 @@ class Identity:
             # Its scores already allow for much of what makes a view unclear.
             self._types.add(look.types + _PLAIN_SAY * plain - doubts, math.sqrt(weight), close=True)
         elif look.thorough:
-            self._types.add(plain, _THOROUGH_LOOKS, close=True)
+            # It lasts like several looks, but must make no type surer than its scores say.
+            self._types.add(plain / math.sqrt(_THOROUGH_LOOKS), _THOROUGH_LOOKS, close=True)
         else:
             self._types.add(plain - doubts, _PLAIN_WEIGHT * weight, close=False)
 

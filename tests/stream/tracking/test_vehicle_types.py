@@ -69,6 +69,10 @@ def test_a_heavy_type_needs_several_type_looks_or_a_sweep():
     assert label(*[(BUS, BUS)] * 3) == label((BUS, None), thorough=True) == "bus"
 
 
+def test_a_sweep_that_cannot_tell_two_types_apart_names_neither():
+    assert label((np.array([4, 4.3, 3.8, -5, -5], np.float32), None), thorough=True) is None
+
+
 def test_a_type_needs_more_where_vehicles_are_rare():
     assert label(*[(CAR - 3, CAR)] * 5) == label(*[(CAR, CAR)] * 5, rarity=1.5) == "car"
     assert label(*[(CAR - 3, CAR)] * 5, rarity=1.5) is label((CAR, CAR), rarity=1.5) is None
