@@ -34,7 +34,7 @@ class Examiner:
     """Boxes are (n, 4) of left, top, right and bottom in working pixels; the recognizer sees the frame."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
-        self._type_look, self._close_look = TypeLook(model), CloseLook()
+        self._type_look, self.close_look = TypeLook(model), CloseLook()
         self._recognizer = Recognizer(
             model,
             window_search=settings.window_search,
@@ -89,7 +89,7 @@ class Examiner:
         """The close look's log-odds that one box frames any object, by the picture alone."""
         if not self.recognizer:
             return -math.inf
-        odds, _ = self._close_look.judge(view.frame.pixels, to_source(box[None], view.step, view.shake))
+        odds, _ = self.close_look.judge(view.frame.pixels, to_source(box[None], view.step, view.shake))
         return float(np.logaddexp.reduce(odds[0]))
 
     def explain(self, view: View, box: tuple[int, int, int, int]) -> Explanation:

@@ -60,7 +60,7 @@ def sweep(view: View, picture: np.ndarray, examiner: Examiner, effort: Thoroughn
     """The objects in a view whose working picture is `picture`."""
     if examiner.recognizer is None:
         return []
-    judges = _Judges(view, examiner.recognizer)
+    judges = _Judges(view, examiner.recognizer, examiner.close_look)
     cuts, largest = segment_boxes(picture, effort.superpixels), []
     for box in islice(cuts, _SLOW_CUTS):
         largest.append(box)
@@ -90,10 +90,10 @@ def sweep(view: View, picture: np.ndarray, examiner: Examiner, effort: Thoroughn
 class _Judges:
     """The recognizer and the close look, on one frame. Their scores are less the `doubts`."""
 
-    def __init__(self, view: View, recognizer: Recognizer) -> None:
+    def __init__(self, view: View, recognizer: Recognizer, close: CloseLook) -> None:
         self._pixels, self._step, self._shake = view.frame.pixels, view.step, view.shake
         self._limits = np.array(self._pixels.shape[::-1]) / view.step
-        self._recognizer, self._close, model = recognizer, CloseLook(), recognizer.model
+        self._recognizer, self._close, model = recognizer, close, recognizer.model
         self.known = self._close.model.count_known(model)
         """How many of the labels, from the first, the close look knows."""
         self.doubts = np.zeros(len(model.labels))
