@@ -17,7 +17,7 @@ _MOST_FITTED, _FITTED_AT_ONCE = 60_000, 1000
 
 
 class TypeLearner:
-    """The features are taught to give the type and the azimuth. They tell types better for knowing both."""
+    """The features are taught to give the type and the azimuth."""
 
     def __init__(self, specimens: Sequence[Specimen], total_steps: int, rng: np.random.Generator) -> None:
         self._specimens, self._rng = specimens, rng
